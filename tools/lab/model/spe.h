@@ -1,0 +1,23 @@
+/*
+ * Statistical Profiling Extension model: what the rest of QEMU calls
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_ARM_SPE_H
+#define TARGET_ARM_SPE_H
+
+/* The description of an access that translated code hands to the model. */
+#define ARM_SPE_ACCESS_WRITE   0x100
+#define ARM_SPE_ACCESS_MMU_IDX 0x0ff
+
+void arm_spe_realize(ARMCPU *cpu);
+void arm_spe_reset(ARMCPU *cpu);
+void arm_spe_suspend(ARMCPU *cpu, uint32_t power_state);
+void arm_spe_system_off(void);
+
+void arm_spe_connect(ARMCPU *cpu, DeviceState *gic, int intid_base);
+void arm_spe_add_fdt_nodes(void *fdt);
+uint16_t arm_spe_madt_interrupt(ARMCPU *cpu);
+
+#endif

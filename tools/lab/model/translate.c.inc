@@ -1,0 +1,43 @@
+/*
+ * Statistical Profiling Extension model: the code that it adds to guest code
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "spe.h"
+
+/* Counts one access down, and calls the model at zero. */
+static void gen_spe_count(DisasContext *s, TCGv_i64 addr, bool is_write,
+                          int mmu_idx)
+{
+    uint32_t access = mmu_idx | (is_write ? ARM_SPE_ACCESS_WRITE : 0);
+    TCGLabel *not_selected = gen_new_label();
+    TCGv_i32 countdown = tcg_temp_new_i32();
+    TCGv_i32 step = tcg_temp_new_i32();
+    TCGv_i64 pc = tcg_temp_new_i64();
+
+    /* A step of zero turns counting off without translating again. */
+    tcg_gen_ld_i32(step, tcg_env,
+                   offsetof(CPUARMState, spe_step[s->current_el]));
+    tcg_gen_ld_i32(countdown, tcg_env, offsetof(CPUARMState, spe_countdown));
+    tcg_gen_sub_i32(countdown, countdown, step);
+    tcg_gen_st_i32(countdown, tcg_env, offsetof(CPUARMState, spe_countdown));
+    tcg_gen_brcondi_i32(TCG_COND_NE, countdown, 0, not_selected);
+
+    gen_pc_plus_diff(s, pc, 0);
+    gen_helper_spe_select(tcg_env, pc, addr, tcg_constant_i32(s->insn),
+                          tcg_constant_i32(access));
+    gen_set_label(not_selected);
+}
+
+static void gen_spe_isb(void)
+{
+    tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env,
+                    offsetof(CPUARMState, spe_synchronized));
+}
+
+static bool trans_PSB_CSYNC(DisasContext *s, arg_PSB_CSYNC *a)
+{
+    gen_helper_spe_psb(tcg_env);
+    return true;
+}

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The build root: a small Debian with the toolchain, owned by the user.
+
+TOOLCHAIN=(
+	gcc libc6-dev make pkgconf clang bpftool pahole kmod cpio xz-utils patch dpkg-dev jq
+	gcc-aarch64-linux-gnu libc6-dev:arm64
+	libbpf-dev libjson-c-dev libbpf-dev:arm64 libjson-c-dev:arm64 libnuma-dev:arm64
+	meson ninja-build python3-venv python3-setuptools python3-wheel
+	python3-pip libglib2.0-dev libfdt-dev zlib1g-dev libattr1-dev
+)
+TEST_TOOLS=(libcmocka-dev libclang-rt-dev linux-perf)
+LINT_TOOLS=(clang-format clang-tidy shellcheck sparse perl)
+
+# The host's Debian mirror. Elsewhere this is empty, and mmdebstrap chooses.
+host_mirror() {
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' \
+		2>/dev/null | grep -E -m1 '^https?://' || true
+}
+
+bootstrap_root() {
+	local mirror=${MM_SPE_MIRROR:-$(host_mirror)} mode=unshare new=$ROOT.new
+
+	[ "$(id -u)" != 0 ] || mode=root
+	rm -rf "$new"
+	mkdir -p "$new"
+	apt-config dump | grep -iE '^Acquire::(https?::Proxy|Check-)' >"$new.conf" || true
+	cat >>"$new.conf" <<-CONF
+		Acquire::Retries "5";
+		Acquire::Languages "none";
+		APT::Install-Recommends "false";
+		APT::Sandbox::User "root";
+	CONF
+	# By way of tar, so that every file ends up the user's own.
+	mmdebstrap --mode="$mode" --variant=apt --format=tar --aptopt="$(cat "$new.conf")" \
+		--include=ca-certificates --dpkgopt=force-unsafe-io \
+		--dpkgopt='path-exclude=/usr/share/doc/*' \
+		--dpkgopt='path-exclude=/usr/share/man/*' \
+		--dpkgopt='path-exclude=/usr/share/locale/*' \
+		"$SUITE" - ${mirror:+"$mirror"} |
+		tar -x -C "$new" --no-same-owner --exclude='./dev/*'
+	rm "$new.conf"
+	mv "$new" "$ROOT"
+}
+
+# Downloads stay in the root until they are installed, so a rerun resumes them.
+install_packages() {
+	in_root dpkg --add-architecture arm64
+	in_root dpkg --configure -a
+	in_root apt-get update --error-on=any
+	in_root apt-get -y --fix-broken install
+	in_root apt-get -y install "$@"
+	in_root apt-get clean
+}
+
+# plan_packages TITLE SECONDS PACKAGE...
+plan_packages() {
+	plan "$ROOT/.installed-$(echo "${@:3}" | digest)" "$1" "$2" install_packages "${@:3}"
+}
+
+plan_root() {
+	plan "$ROOT/usr" "a Debian $SUITE build root" 20 bootstrap_root
+	plan_packages "compilers and libraries, in the build root" 70 "${TOOLCHAIN[@]}"
+}
