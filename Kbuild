@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds both modules outside a kernel tree.
+export CONFIG_MEM_SAMPLING := m
+export CONFIG_ARM_SPE_MEM_SAMPLING := m
+
+subdir-ccflags-y := -I$(src)/include -I$(src)/include/uapi \
+	-DCONFIG_MEM_SAMPLING_MODULE -DCONFIG_ARM_SPE_MEM_SAMPLING_MODULE
+
+obj-m += drivers/mem_sampling/ drivers/arm/mm_monitor/
+obj-$(MM_SPE_TEST_MODULES) += tools/testing/modules/

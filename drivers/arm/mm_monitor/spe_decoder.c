@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From SPE packets to records.
+ *
+ * A core emits only a handful of layouts. So the packet-by-packet parser notes
+ * where it found each header, and a later record with the same headers in the
+ * same places is read with a few masked compares and loads.
+ */
+#include <asm/byteorder.h>
+#ifdef __KERNEL__
+#include <linux/string.h>
+#else
+#include <string.h>
+#endif
+
+#include "spe_decoder.h"
+
+#define HEADER_PADDING 0x00
+#define HEADER_END 0x01
+#define HEADER_LOAD_STORE 0x49
+
+#define ADDRESS_MASK 0x00ffffffffffffffULL
+#define LAYOUT_BYTES (SPE_LAYOUT_WORDS * sizeof(__u64))
+/* A remembered layout is read in whole words, up to this far. */
+#define LAYOUT_REACH (LAYOUT_BYTES + sizeof(__u64))
+
+/* What a packet is, if it is not one of enum spe_field. */
+enum {
+	PACKET_IGNORED = SPE_NR_FIELDS,
+	PACKET_PADDING,
+	PACKET_ALIGNMENT,
+	PACKET_END,
+	PACKET_BAD,
+};
+
+struct packet {
+	unsigned int kind;
+	size_t header_size;
+	size_t payload_size;
+};
+
+/* A record's payloads, before they are interpreted. */
+struct raw_record {
+	__u64 values[SPE_NR_FIELDS];
+	__u32 present;
+	bool is_access;
+};
+
+/* One pass of the parser over one record. */
+struct parse {
+	struct raw_record raw;
+	struct spe_layout layout;
+	size_t start;
+	size_t pos;
+	__u64 bad_packets;
+	bool begun;
+	bool repeatable;
+};
+
+enum outcome { RECORD_WHOLE, RECORD_DAMAGED, RECORD_NONE, RECORD_UNFINISHED };
+
+static inline __u64 load_word(const __u8 *bytes)
+{
+	__le64 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return __le64_to_cpu(word);
+}
+
+static inline __u64 low_bytes(size_t nr)
+{
+	return ~0ULL >> (64 - 8 * nr);
+}
+
+static __u64 load_payload(const struct spe_input *in, size_t pos, size_t size)
+{
+	__u64 value = 0;
+
+	if (in->size - pos >= sizeof(value))
+		return load_word(in->data + pos) & low_bytes(size);
+	while (size--)
+		value = value << 8 | in->data[pos + size];
+	return value;
+}
+
+static inline bool is_kernel_pc(__u64 payload)
+{
+	/* Bits 62:61 are the exception level; of its values, 1 and 2 qualify. */
+	return ((payload >> 61) ^ (payload >> 62)) & 1;
+}
+
+static inline __u64 with_top_byte(__u64 payload, bool ones)
+{
+	return (payload & ADDRESS_MASK) | (-(__u64)ones & ~ADDRESS_MASK);
+}
+
+static inline __u32 type_of_events(__u64 events)
+{
+	return (events >> 2 & (MEM_SAMPLING_L1D_ACCESS | MEM_SAMPLING_L1D_MISS)) |
+	       (events >> 6 & (MEM_SAMPLING_LLC_ACCESS | MEM_SAMPLING_LLC_MISS)) |
+	       (events & (MEM_SAMPLING_TLB_ACCESS | MEM_SAMPLING_TLB_MISS)) |
+	       (events >> 1 & MEM_SAMPLING_BRANCH_MISS) |
+	       (events >> 3 & MEM_SAMPLING_REMOTE_ACCESS);
+}
+
+static inline __u32 flags_of_access(__u64 operation)
+{
+	/* Only in the extended form do bits 2 and 3 mean atomic and exclusive. */
+	bool extended = (operation & 0xe2) == 0x02;
+
+	return extended ? operation << 15 & (MEM_SAMPLING_ATOMIC | MEM_SAMPLING_EXCLUSIVE) : 0;
+}
+
+static __always_inline void interpret(const struct raw_record *raw,
+				      struct mem_sampling_record *record)
+{
+	const __u64 *values = raw->values;
+	__u64 virt_addr = values[SPE_VIRT_ADDR];
+	bool kernel = is_kernel_pc(values[SPE_PC]);
+	__u32 if_access = -(__u32)raw->is_access;
+
+	record->type = type_of_events(values[SPE_EVENTS]);
+	record->err = 0;
+	record->op = if_access & (MEM_SAMPLING_LD + (values[SPE_OPERATION] & 1));
+	record->latency = values[SPE_LATENCY];
+	record->from_ip = with_top_byte(values[SPE_PC], kernel);
+	record->to_ip = with_top_byte(values[SPE_TARGET], is_kernel_pc(values[SPE_TARGET]));
+	record->timestamp = values[SPE_TIMESTAMP];
+	record->virt_addr = with_top_byte(virt_addr, (virt_addr >> 52 & 0xf) == 0xf);
+	record->phys_addr = values[SPE_PHYS_ADDR] & ADDRESS_MASK;
+	record->context_id = raw->present & MEM_SAMPLING_HAS_TID ? values[SPE_CONTEXT] :
+								   MEM_SAMPLING_NO_TID;
+	record->source = values[SPE_SOURCE];
+	record->level = MEM_SAMPLING_LEVEL_UNKNOWN;
+	record->reserved0 = 0;
+	record->flags = raw->present | (kernel ? MEM_SAMPLING_KERNEL : 0) |
+			(if_access & flags_of_access(values[SPE_OPERATION]));
+	record->cpu = 0;
+	record->cpu_node = MEM_SAMPLING_NO_NODE;
+	record->mem_node = MEM_SAMPLING_NO_NODE;
+	record->tgid = 0;
+	record->period = 0;
+	record->cgroup_id = 0;
+	record->time_ns = 0;
+	record->events = values[SPE_EVENTS];
+	record->issue_latency = values[SPE_ISSUE_LATENCY];
+	record->xlat_latency = values[SPE_XLAT_LATENCY];
+	record->reserved1 = 0;
+}
+
+/* For the two kinds of packet that have an index, and an extended form. */
+static unsigned int indexed_kind(__u8 header, unsigned int high_index)
+{
+	unsigned int index = high_index << 3 | (header & 7);
+
+	switch (header & 0xf8) {
+	case 0xb0:
+		return index <= SPE_PHYS_ADDR - SPE_PC ? SPE_PC + index : PACKET_IGNORED;
+	case 0x98:
+		return index <= SPE_XLAT_LATENCY - SPE_LATENCY ? SPE_LATENCY + index :
+								 PACKET_IGNORED;
+	default:
+		return PACKET_BAD;
+	}
+}
+
+static unsigned int short_kind(__u8 header)
+{
+	switch (header) {
+	case 0x42:
+	case 0x52:
+	case 0x62:
+	case 0x72:
+		return SPE_EVENTS;
+	case 0x43:
+	case 0x53:
+		return SPE_SOURCE;
+	case 0x48 ... 0x4b:
+		return SPE_OPERATION;
+	case 0x64 ... 0x67:
+		return SPE_CONTEXT;
+	case 0x71:
+		return SPE_TIMESTAMP;
+	case HEADER_END:
+		return PACKET_END;
+	default:
+		return indexed_kind(header, 0);
+	}
+}
+
+static size_t count_padding(const struct spe_input *in, size_t pos)
+{
+	size_t end = pos;
+
+	while (in->size - end >= sizeof(__u64)) {
+		__u64 word = load_word(in->data + end);
+
+		if (word)
+			return end - pos + __builtin_ctzll(word) / 8;
+		end += sizeof(word);
+	}
+	while (end < in->size && in->data[end] == HEADER_PADDING)
+		end++;
+	return end - pos;
+}
+
+/* The packet that starts at @pos. It may end past the input. */
+static struct packet identify(const struct spe_input *in, size_t pos)
+{
+	struct packet packet = { .header_size = 1 };
+	__u8 header = in->data[pos];
+
+	if (header == HEADER_PADDING)
+		return (struct packet){ PACKET_PADDING, count_padding(in, pos) };
+
+	if ((header & 0xfc) != 0x20) {
+		packet.kind = short_kind(header);
+	} else if (pos + 1 == in->size) {
+		return (struct packet){ PACKET_IGNORED, 2 };
+	} else if (in->data[pos + 1] == HEADER_PADDING) {
+		size_t unit = 2U << (header & 0xf);
+
+		return (struct packet){ PACKET_ALIGNMENT, unit - (in->origin + pos) % unit };
+	} else {
+		packet.kind = indexed_kind(in->data[pos + 1], header & 3);
+		packet.header_size = 2;
+		header = in->data[pos + 1];
+	}
+
+	if (packet.kind == PACKET_BAD || packet.kind == PACKET_END)
+		return (struct packet){ packet.kind, 1 };
+	packet.payload_size = 1U << (header >> 4 & 3);
+	return packet;
+}
+
+static void take_packet(struct parse *parse, const struct spe_input *in, struct packet packet)
+{
+	size_t payload = parse->pos + packet.header_size;
+	size_t offset = payload - parse->start;
+	unsigned int field = packet.kind;
+	__u64 mask;
+
+	/* How long an alignment packet is depends on where the record lies. */
+	if (packet.kind == PACKET_ALIGNMENT || offset + packet.payload_size > LAYOUT_BYTES)
+		parse->repeatable = false;
+	if (!packet.payload_size)
+		return;
+
+	mask = low_bytes(packet.payload_size);
+	if (field < SPE_NR_FIELDS) {
+		parse->raw.values[field] = load_payload(in, payload, packet.payload_size);
+		parse->raw.present |= 1U << field;
+		parse->layout.field_offset[field] = offset;
+		parse->layout.field_mask[field] = mask;
+	}
+	if (field == SPE_OPERATION)
+		parse->raw.is_access = in->data[parse->pos] == HEADER_LOAD_STORE;
+
+	/* Until remember() inverts it, frame_mask marks the payloads. */
+	if (parse->repeatable) {
+		__u64 *word = &parse->layout.frame_mask[offset / 8];
+
+		word[0] |= mask << offset % 8 * 8;
+		if (offset % 8 + packet.payload_size > 8)
+			word[1] |= mask >> (8 - offset % 8) * 8;
+	}
+}
+
+/*
+ * After a bad header nothing can be trusted until the record ends, or until
+ * the next one begins with its PC, as it does on every known core.
+ */
+static enum outcome parse_record(struct parse *parse, const struct spe_input *in)
+{
+	size_t first = parse->pos;
+
+	while (parse->pos < in->size) {
+		struct packet packet = identify(in, parse->pos);
+		size_t size = packet.header_size + packet.payload_size;
+		bool filler = packet.kind == PACKET_PADDING || packet.kind == PACKET_ALIGNMENT;
+
+		if (filler && !parse->begun && !parse->bad_packets && size <= in->size - parse->pos)
+			first = parse->pos + size;
+		else if (parse->pos - first >= SPE_MAX_RECORD_SIZE)
+			return RECORD_DAMAGED;
+
+		if (packet.kind == SPE_PC && parse->bad_packets)
+			return parse->begun ? RECORD_DAMAGED : RECORD_NONE;
+		if (packet.kind == PACKET_BAD)
+			parse->bad_packets++;
+		else if (!filler)
+			parse->begun = true;
+		if (size > in->size - parse->pos)
+			break;
+
+		take_packet(parse, in, packet);
+		parse->pos += size;
+		if (packet.kind == PACKET_END || packet.kind == SPE_TIMESTAMP)
+			return parse->bad_packets ? RECORD_DAMAGED : RECORD_WHOLE;
+	}
+	parse->start = first;
+	return RECORD_UNFINISHED;
+}
+
+static void remember(struct spe_decoder *decoder, struct parse *parse, const __u8 *bytes)
+{
+	struct spe_layout *layout = &parse->layout;
+	size_t size = parse->pos - parse->start;
+	unsigned int i;
+
+	for (i = 0; i < SPE_LAYOUT_WORDS; i++) {
+		size_t left = size > i * 8UL ? size - i * 8UL : 0;
+		__u64 inside = left >= 8 ? ~0ULL : (1ULL << left * 8) - 1;
+
+		layout->frame_mask[i] = ~layout->frame_mask[i] & inside;
+		layout->frame[i] = load_word(bytes + i * 8UL) & layout->frame_mask[i];
+	}
+	layout->size = size;
+	layout->present = parse->raw.present;
+	layout->is_access = parse->raw.is_access;
+
+	decoder->layouts[decoder->next_victim] = *layout;
+	decoder->next_victim = (decoder->next_victim + 1) % SPE_NR_LAYOUTS;
+	if (decoder->nr_layouts < SPE_NR_LAYOUTS)
+		decoder->nr_layouts++;
+}
+
+/* Consumes up to one record, packet by packet. */
+static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
+				  struct mem_sampling_record *record)
+{
+	struct parse parse = {
+		.start = in->pos,
+		.pos = in->pos,
+		.repeatable = in->size - in->pos >= LAYOUT_REACH,
+	};
+	enum outcome outcome = parse_record(&parse, in);
+
+	if (outcome == RECORD_UNFINISHED && in->continues) {
+		in->pos = parse.start;
+		return outcome;
+	}
+
+	in->pos = parse.pos;
+	in->bad_packets += parse.bad_packets;
+	switch (outcome) {
+	case RECORD_WHOLE:
+		interpret(&parse.raw, record);
+		if (parse.repeatable)
+			remember(decoder, &parse, in->data + parse.start);
+		break;
+	case RECORD_DAMAGED:
+		in->damaged++;
+		break;
+	case RECORD_UNFINISHED:
+		in->cut += parse.begun;
+		in->pos = in->size;
+		break;
+	case RECORD_NONE:
+		break;
+	}
+	return outcome;
+}
+
+static inline const struct spe_layout *recognize(const struct spe_decoder *decoder,
+						 const __u8 *bytes)
+{
+	const struct spe_layout *layout = decoder->layouts;
+	unsigned int i;
+
+	for (; layout < decoder->layouts + decoder->nr_layouts; layout++) {
+		__u64 difference = 0;
+
+#pragma GCC unroll 8
+		for (i = 0; i < SPE_LAYOUT_WORDS; i++)
+			difference |= (load_word(bytes + i * 8UL) & layout->frame_mask[i]) ^
+				      layout->frame[i];
+		if (!difference)
+			return layout;
+	}
+	return NULL;
+}
+
+static inline void decode_by_layout(const struct spe_layout *layout, const __u8 *bytes,
+				    struct mem_sampling_record *record)
+{
+	struct raw_record raw;
+	unsigned int i;
+
+#pragma GCC unroll 12
+	for (i = 0; i < SPE_NR_FIELDS; i++)
+		raw.values[i] = load_word(bytes + layout->field_offset[i]) & layout->field_mask[i];
+	raw.present = layout->present;
+	raw.is_access = layout->is_access;
+	interpret(&raw, record);
+}
+
+/**
+ * spe_decode() - decode the next whole records
+ * @decoder: remembered layouts
+ * @in: the bytes; its position and counters advance
+ * @records: filled in, but for what only the kernel knows
+ * @max_records: room in @records
+ *
+ * Return: how many were decoded. Fewer than @max_records means that the input
+ * is used up.
+ */
+size_t spe_decode(struct spe_decoder *decoder, struct spe_input *in,
+		  struct mem_sampling_record *records, size_t max_records)
+{
+	size_t nr = 0;
+
+	while (nr < max_records) {
+		const struct spe_layout *layout = NULL;
+		const __u8 *bytes = in->data + in->pos;
+		enum outcome outcome;
+
+		if (in->size - in->pos >= LAYOUT_REACH)
+			layout = recognize(decoder, bytes);
+		if (layout) {
+			in->pos += layout->size;
+			decode_by_layout(layout, bytes, &records[nr++]);
+			continue;
+		}
+
+		outcome = decode_slowly(decoder, in, &records[nr]);
+		if (outcome == RECORD_UNFINISHED)
+			break;
+		nr += outcome == RECORD_WHOLE;
+	}
+	return nr;
+}

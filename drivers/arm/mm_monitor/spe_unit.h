@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One CPU's SPE unit and its buffers.
+ */
+#ifndef SPE_UNIT_H
+#define SPE_UNIT_H
+
+#include <linux/interrupt.h>
+#include <linux/mem_sampling_source.h>
+#include <linux/percpu.h>
+#include <linux/sizes.h>
+
+#include "spe_hw.h"
+#include "spe_level.h"
+
+#define SPE_NR_BUFFERS 4
+#define SPE_BUFFER_SIZE SZ_64K
+
+struct spe_buffer {
+	u8 *data;
+	size_t used;
+	bool corrupt;
+	struct mem_sampling_span span;
+};
+
+/* What it takes to turn buffers into records. Only the CPU's thread uses it. */
+struct spe_reader {
+	struct spe_decoder decoder;
+	const struct spe_source_table *sources;
+	struct mem_sampling_record batch[MEM_SAMPLING_MAX_BATCH];
+};
+
+/*
+ * Changed only on its own CPU with interrupts off. Buffers nr_drained up to
+ * nr_closed belong to the CPU's thread, and the one after them to the unit.
+ */
+struct spe_unit {
+	struct spe_buffer buffers[SPE_NR_BUFFERS];
+	unsigned int nr_closed;
+	unsigned int nr_drained;
+
+	bool enabled; /* it should run */
+	bool failed; /* it must not */
+	u8 *started_at; /* it does, and began to write here */
+	u64 stalled_since_ns;
+	u64 saved_countdown;
+	unsigned int spurious_in_a_row;
+
+	unsigned int irq;
+	struct spe_features features;
+	struct mem_sampling_config config;
+	struct mem_sampling_stats *stats;
+	struct spe_reader *reader;
+};
+
+extern struct spe_unit __percpu *spe_units;
+
+/* spe_unit.c */
+int spe_unit_prepare(unsigned int cpu, unsigned int irq, struct mem_sampling_stats *stats);
+void spe_unit_release(unsigned int cpu);
+void spe_unit_configure(const struct mem_sampling_config *config);
+void spe_unit_flush(void);
+void spe_unit_stop(void);
+void spe_unit_drain(void);
+irqreturn_t spe_unit_interrupt(int irq, void *data);
+void spe_identify_cpu(unsigned int cpu, struct spe_features *features);
+
+/* spe_reader.c */
+void spe_read_buffer(struct spe_reader *reader, const struct spe_buffer *buffer,
+		     struct mem_sampling_stats *stats);
+
+#endif /* SPE_UNIT_H */

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Decides whether, where and how to sample, from the settings, the holders and
+ * the hardware. Every change ends in apply().
+ */
+#define pr_fmt(fmt) "mem_sampling: " fmt
+
+#include <linux/cpu.h>
+#include <linux/export.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "internal.h"
+
+/* Guards all of this file's state. Comes before cpus_read_lock(). */
+static DEFINE_MUTEX(control_lock);
+
+static struct ms_settings settings = {
+	.config = { .period = 65536, .ops = MS_ALL_OPS },
+	.flush_ms = 100,
+};
+static LIST_HEAD(holds);
+
+/* It changes only while no CPU is active, so active CPUs read it freely. */
+const struct mem_sampling_source *ms_source;
+static struct cpumask unit_cpus;
+
+/* Changed under cpus_read_lock() too, so the hotplug callbacks may read it. */
+static struct ms_settings in_force;
+
+static bool shared_parts_started;
+static int start_error;
+static int hotplug_state;
+
+static bool has_units(void)
+{
+	return !cpumask_empty(&unit_cpus);
+}
+
+static bool is_wanted(void)
+{
+	return settings.enable || !list_empty(&holds);
+}
+
+static struct mem_sampling_config wanted_config(void)
+{
+	struct mem_sampling_config config = settings.config;
+	struct ms_hold *hold;
+
+	if (!settings.enable && !list_empty(&holds))
+		config.period = U32_MAX;
+	list_for_each_entry(hold, &holds, node) {
+		config.period = min(config.period, hold->period ?: settings.config.period);
+		config.kernel |= hold->kernel;
+	}
+	return config;
+}
+
+static bool same_config(const struct mem_sampling_config *a, const struct mem_sampling_config *b)
+{
+	return a->period == b->period && a->ops == b->ops && a->min_latency == b->min_latency &&
+	       a->misses_only == b->misses_only && a->kernel == b->kernel;
+}
+
+static bool is_active(unsigned int cpu)
+{
+	return per_cpu(ms_cpus, cpu).active;
+}
+
+static int start_cpu(unsigned int cpu)
+{
+	int err = ms_cpu_prepare(cpu);
+
+	if (!err)
+		ms_cpu_configure(cpu, &in_force.config, in_force.flush_ms);
+	return err == -ENODEV ? 0 : err;
+}
+
+static int apply_to_cpus(bool run)
+{
+	struct mem_sampling_config config = wanted_config();
+	bool changed = !same_config(&config, &in_force.config) ||
+		       settings.flush_ms != in_force.flush_ms;
+	unsigned int cpu;
+	int err = 0;
+
+	cpus_read_lock();
+	in_force.config = config;
+	in_force.flush_ms = settings.flush_ms;
+	if (run)
+		cpumask_and(&in_force.cpus, &settings.cpus, &unit_cpus);
+	else
+		cpumask_clear(&in_force.cpus);
+
+	for_each_online_cpu(cpu) {
+		bool wanted = cpumask_test_cpu(cpu, &in_force.cpus);
+
+		if (!is_active(cpu) && wanted && !err)
+			err = start_cpu(cpu);
+		else if (is_active(cpu) && !wanted)
+			ms_cpu_stop(cpu);
+		else if (is_active(cpu) && changed)
+			ms_cpu_configure(cpu, &config, in_force.flush_ms);
+	}
+	/* Apart, so that the CPUs deliver their tails side by side. */
+	for_each_online_cpu(cpu) {
+		if (is_active(cpu) && !cpumask_test_cpu(cpu, &in_force.cpus))
+			ms_cpu_release(cpu);
+	}
+	cpus_read_unlock();
+	return err;
+}
+
+static int start_shared_parts(void)
+{
+	/* Even a program that is attached already must not get the addresses. */
+	int err = security_locked_down(LOCKDOWN_PERF);
+
+	if (err)
+		return err;
+	err = ms_nodes_start();
+	if (err)
+		return err;
+	err = ms_tasks_start();
+	if (err) {
+		ms_nodes_stop();
+		return err;
+	}
+	ms_rings_get();
+	shared_parts_started = true;
+	return 0;
+}
+
+static void stop_everything(void)
+{
+	apply_to_cpus(false);
+	if (!shared_parts_started)
+		return;
+	ms_rings_put();
+	ms_tasks_stop();
+	ms_nodes_stop();
+	shared_parts_started = false;
+}
+
+/*
+ * Makes the machine do what is wanted. After an error it may be half done, and
+ * the caller takes its change back and calls reapply().
+ */
+static int apply(void)
+{
+	int err = 0;
+
+	lockdep_assert_held(&control_lock);
+	start_error = 0;
+	if (!is_wanted() || !has_units()) {
+		stop_everything();
+		return 0;
+	}
+
+	if (!shared_parts_started)
+		err = start_shared_parts();
+	return err ?: apply_to_cpus(true);
+}
+
+/* For changes that cannot be refused. An error shows in the status file. */
+static void reapply(void)
+{
+	start_error = apply();
+	if (start_error)
+		pr_warn("cannot sample on every CPU: error %d\n", start_error);
+}
+
+static int cpu_came_online(unsigned int cpu)
+{
+	int err = cpumask_test_cpu(cpu, &in_force.cpus) ? start_cpu(cpu) : 0;
+
+	/* A profiler is no reason to keep a CPU offline. */
+	if (err) {
+		per_cpu(ms_cpus, cpu).stats.faults++;
+		pr_warn("cannot sample CPU%u: error %d\n", cpu, err);
+	}
+	return 0;
+}
+
+static int cpu_goes_offline(unsigned int cpu)
+{
+	if (is_active(cpu)) {
+		ms_cpu_stop(cpu);
+		ms_cpu_release(cpu);
+	}
+	return 0;
+}
+
+const struct ms_settings *ms_settings_lock(void)
+{
+	mutex_lock(&control_lock);
+	return &settings;
+}
+
+void ms_settings_unlock(void)
+{
+	mutex_unlock(&control_lock);
+}
+
+/* Lets @parse change the settings. On any error they stay as they were. */
+int ms_settings_change(int (*parse)(const char *text, struct ms_settings *settings),
+		       const char *text)
+{
+	static struct ms_settings before;
+	int err;
+
+	mutex_lock(&control_lock);
+	before = settings;
+	err = parse(text, &settings);
+	if (!err && settings.enable && !before.enable && !has_units())
+		err = -ENODEV;
+	if (err) {
+		settings = before;
+	} else {
+		err = apply();
+		if (err) {
+			settings = before;
+			reapply();
+		}
+	}
+	mutex_unlock(&control_lock);
+	return err;
+}
+
+int ms_hold_set(struct ms_hold *hold, u32 period, bool kernel)
+{
+	struct ms_hold before;
+	int err = -ENODEV;
+	bool was_held;
+
+	mutex_lock(&control_lock);
+	if (!has_units())
+		goto unlock;
+
+	before = *hold;
+	was_held = !list_empty(&hold->node);
+	hold->period = period;
+	hold->kernel = kernel;
+	list_move(&hold->node, &holds);
+	err = apply();
+	if (err) {
+		hold->period = before.period;
+		hold->kernel = before.kernel;
+		if (!was_held)
+			list_del_init(&hold->node);
+		reapply();
+	}
+unlock:
+	mutex_unlock(&control_lock);
+	return err;
+}
+
+void ms_hold_drop(struct ms_hold *hold)
+{
+	mutex_lock(&control_lock);
+	if (!list_empty(&hold->node)) {
+		list_del_init(&hold->node);
+		reapply();
+	}
+	mutex_unlock(&control_lock);
+}
+
+static unsigned int count_active_cpus(void)
+{
+	unsigned int cpu, nr = 0;
+
+	for_each_possible_cpu(cpu)
+		nr += READ_ONCE(per_cpu(ms_cpus, cpu).active);
+	return nr;
+}
+
+void ms_describe(struct mem_sampling_info *info)
+{
+	struct mem_sampling_config config;
+
+	mutex_lock(&control_lock);
+	config = wanted_config();
+	info->nr_sampling_cpus = count_active_cpus();
+	mutex_unlock(&control_lock);
+
+	info->period = config.period;
+	info->flags = (info->nr_sampling_cpus ? MEM_SAMPLING_INFO_RUNNING : 0) |
+		      (config.kernel ? MEM_SAMPLING_INFO_KERNEL : 0) |
+		      (ms_config_narrows(&config) ? MEM_SAMPLING_INFO_FILTERED : 0);
+}
+
+ssize_t ms_show_status(char *page)
+{
+	const char *state = "unavailable ";
+	char reason[128] = "";
+
+	mutex_lock(&control_lock);
+	if (!ms_source)
+		strscpy(reason, "(no-driver): mm_spe is not loaded", sizeof(reason));
+	else if (!has_units())
+		ms_source->explain(reason, sizeof(reason));
+	else if (count_active_cpus())
+		state = "running";
+	else if (!is_wanted())
+		state = "stopped";
+	else if (start_error)
+		snprintf(reason, sizeof(reason), "(start-failed): error %d", start_error);
+	else
+		strscpy(reason, "(no-cpus): no online CPU in 'cpus' has a unit", sizeof(reason));
+	mutex_unlock(&control_lock);
+	return sysfs_emit(page, "%s%s\n", state, reason);
+}
+
+/**
+ * mem_sampling_register_source() - make a driver of sampling hardware known
+ * @source: valid until mem_sampling_unregister_source()
+ *
+ * Return: 0, or -EBUSY if there is a source already.
+ */
+int mem_sampling_register_source(const struct mem_sampling_source *source)
+{
+	int err = -EBUSY;
+
+	mutex_lock(&control_lock);
+	if (!ms_source) {
+		ms_source = source;
+		ms_clock_init(source->counter_hz);
+		err = 0;
+	}
+	mutex_unlock(&control_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(mem_sampling_register_source);
+
+/**
+ * mem_sampling_unregister_source() - forget the source, whose units are removed
+ */
+void mem_sampling_unregister_source(void)
+{
+	mutex_lock(&control_lock);
+	WARN_ON(has_units());
+	ms_source = NULL;
+	mutex_unlock(&control_lock);
+}
+EXPORT_SYMBOL_GPL(mem_sampling_unregister_source);
+
+/**
+ * mem_sampling_add_units() - the source can sample now, and starts if wanted
+ * @cpus: the CPUs that may have a unit, offline ones included
+ */
+void mem_sampling_add_units(const struct cpumask *cpus)
+{
+	mutex_lock(&control_lock);
+	cpumask_copy(&unit_cpus, cpus);
+	reapply();
+	mutex_unlock(&control_lock);
+}
+EXPORT_SYMBOL_GPL(mem_sampling_add_units);
+
+/**
+ * mem_sampling_remove_units() - stop, deliver the rest and release every CPU
+ *
+ * The settings and the holders stay, and wait for the units to come back.
+ */
+void mem_sampling_remove_units(void)
+{
+	mem_sampling_add_units(cpu_none_mask);
+}
+EXPORT_SYMBOL_GPL(mem_sampling_remove_units);
+
+int __init ms_control_init(bool enable)
+{
+	settings.enable = enable;
+	cpumask_copy(&settings.cpus, cpu_possible_mask);
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "mem_sampling:online",
+						  cpu_came_online, cpu_goes_offline);
+	return min(hotplug_state, 0);
+}
+
+void ms_control_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+}

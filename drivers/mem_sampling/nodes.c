@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The node of a physical address, from a table of the ranges of online memory.
+ *
+ * Looking at struct page for each sample would cost a cache miss, often a
+ * remote one.
+ */
+#define pr_fmt(fmt) "mem_sampling: " fmt
+
+#include <linux/memory.h>
+#include <linux/memory_hotplug.h>
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "internal.h"
+
+/* Memory is taken to be of one node if it is at both ends of such a stretch. */
+#define STRIDE_PAGES (SZ_2M / PAGE_SIZE)
+
+/* It lasts until the next one starts. */
+struct node_range {
+	u64 start;
+	int node;
+};
+
+struct node_table {
+	struct rcu_head rcu;
+	unsigned int nr;
+	unsigned int capacity;
+	struct node_range ranges[];
+};
+
+/* Memory cannot be removed while this is held, since its notifier waits. */
+static DEFINE_MUTEX(table_lock);
+static struct node_table __rcu *current_table;
+
+static int node_of_pfn(unsigned long pfn)
+{
+	struct page *page = pfn_to_online_page(pfn);
+
+	return page ? page_to_nid(page) : MEM_SAMPLING_NO_NODE;
+}
+
+/* Frees the table if it cannot grow. */
+static struct node_table *append(struct node_table *table, unsigned long pfn, int node)
+{
+	struct node_table *grown = table;
+
+	if (table->nr && table->ranges[table->nr - 1].node == node)
+		return table;
+
+	if (table->nr == table->capacity) {
+		table->capacity = table->capacity * 2 + 8;
+		grown = krealloc(table, struct_size(table, ranges, table->capacity), GFP_KERNEL);
+		if (!grown) {
+			kfree(table);
+			return NULL;
+		}
+	}
+	grown->ranges[grown->nr++] = (struct node_range){ PFN_PHYS(pfn), node };
+	return grown;
+}
+
+/* Finds the next stretch of addresses that some node spans, from *@start on. */
+static bool next_span(unsigned long *start, unsigned long *end)
+{
+	unsigned long from = *start;
+	int node;
+
+	*start = ULONG_MAX;
+	for_each_online_node(node) {
+		unsigned long first = max(from, node_start_pfn(node));
+
+		if (first < node_end_pfn(node) && first < *start) {
+			*start = first;
+			*end = node_end_pfn(node);
+		}
+	}
+	return *start != ULONG_MAX;
+}
+
+/* Nodes may interleave and have holes, so their spans only say where to look. */
+static struct node_table *add_span(struct node_table *table, unsigned long pfn, unsigned long end)
+{
+	while (table && pfn < end) {
+		unsigned long last = min(pfn | (STRIDE_PAGES - 1), end - 1);
+		int node = node_of_pfn(pfn);
+
+		table = append(table, pfn, node);
+		pfn = node == node_of_pfn(last) ? last + 1 : pfn + 1;
+		cond_resched();
+	}
+	return table;
+}
+
+static struct node_table *build_table(void)
+{
+	struct node_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
+	unsigned long done = 0, start = 0, end;
+
+	while (table && next_span(&start, &end)) {
+		if (start != done)
+			table = append(table, done, MEM_SAMPLING_NO_NODE);
+		table = add_span(table, start, end);
+		start = end;
+		done = end;
+	}
+	return table ? append(table, done, MEM_SAMPLING_NO_NODE) : NULL;
+}
+
+static void replace_table(struct node_table *table)
+{
+	table = rcu_replace_pointer(current_table, table, lockdep_is_held(&table_lock));
+	if (table)
+		kfree_rcu(table, rcu);
+}
+
+/* Without a new table every node is unknown, which is better than wrong. */
+static int rebuild_table(void)
+{
+	struct node_table *table;
+
+	mutex_lock(&table_lock);
+	table = build_table();
+	replace_table(table);
+	mutex_unlock(&table_lock);
+	return table ? 0 : -ENOMEM;
+}
+
+static int memory_changed(struct notifier_block *block, unsigned long event, void *data)
+{
+	bool changed = event == MEM_ONLINE || event == MEM_OFFLINE;
+
+	if (changed && rebuild_table())
+		pr_warn("out of memory: nodes are unknown until sampling restarts\n");
+	return NOTIFY_OK;
+}
+
+static struct notifier_block memory_notifier = { .notifier_call = memory_changed };
+
+int ms_nodes_start(void)
+{
+	int err = register_memory_notifier(&memory_notifier);
+
+	if (err)
+		return err;
+	err = rebuild_table();
+	if (err)
+		ms_nodes_stop();
+	return err;
+}
+
+void ms_nodes_stop(void)
+{
+	unregister_memory_notifier(&memory_notifier);
+	mutex_lock(&table_lock);
+	replace_table(NULL);
+	mutex_unlock(&table_lock);
+}
+
+/* The first range starts at 0, so every address is in one. */
+static int node_of_address(const struct node_table *table, u64 address)
+{
+	const struct node_range *range = table->ranges;
+	unsigned int nr = table->nr;
+
+	while (nr > 1) {
+		unsigned int half = nr / 2;
+
+		if (range[half].start <= address)
+			range += half;
+		nr -= half;
+	}
+	return range->node;
+}
+
+void ms_attribute_nodes(struct mem_sampling_record *records, unsigned int nr)
+{
+	const struct node_table *table;
+	unsigned int i;
+
+	rcu_read_lock();
+	table = rcu_dereference(current_table);
+	for (i = 0; table && i < nr; i++) {
+		if (records[i].flags & MEM_SAMPLING_HAS_PHYS_ADDR)
+			records[i].mem_node = node_of_address(table, records[i].phys_addr);
+	}
+	rcu_read_unlock();
+}

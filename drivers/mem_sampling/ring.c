@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The per-CPU rings. The newest record overwrites the oldest, and readers,
+ * who only read, find out afterwards what they missed.
+ */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "internal.h"
+
+static_assert(MS_MIN_RING_KB * 1024 / sizeof(struct mem_sampling_record) >= MEM_SAMPLING_MAX_BATCH);
+
+/* Taken under mmap_lock and under CPU hotplug, so it comes after both. */
+static DEFINE_MUTEX(rings_lock);
+static DEFINE_PER_CPU(struct ms_ring, rings);
+static unsigned int nr_rings;
+/* Sampling counts as one user, and each mapping as another. */
+static unsigned int nr_users;
+static u32 ring_kb = 512;
+
+static size_t ring_bytes(void)
+{
+	return PAGE_SIZE + (size_t)ring_kb * 1024;
+}
+
+void ms_ring_write(struct ms_ring *ring, const struct mem_sampling_record *records, unsigned int nr)
+{
+	unsigned int slot = ring->head & (ring->nr_slots - 1);
+	unsigned int until_end = min(nr, ring->nr_slots - slot);
+
+	ring->head += nr;
+	WRITE_ONCE(ring->header->reserved, ring->head);
+	/* Pairs with the reader's barrier between its copy and loading reserved. */
+	smp_wmb();
+	memcpy(&ring->slots[slot], records, until_end * sizeof(*records));
+	memcpy(ring->slots, records + until_end, (nr - until_end) * sizeof(*records));
+	/* Pairs with the reader's acquire of head, before its copy. */
+	smp_store_release(&ring->header->head, ring->head);
+}
+
+static void create_ring(struct ms_ring *ring, unsigned int cpu)
+{
+	/* Zeroed, since all of it is mapped to user space. */
+	void *memory = vzalloc_node(ring_bytes(), cpu_to_mem(cpu));
+
+	if (!memory)
+		return;
+
+	*ring = (struct ms_ring){
+		.header = memory,
+		.slots = memory + PAGE_SIZE,
+		.nr_slots = (ring_bytes() - PAGE_SIZE) / sizeof(*ring->slots),
+	};
+	ring->header->version = MEM_SAMPLING_ABI_VERSION;
+	ring->header->record_size = sizeof(*ring->slots);
+	ring->header->nr_slots = ring->nr_slots;
+	ring->header->data_offset = PAGE_SIZE;
+	ring->header->cpu = cpu;
+	nr_rings++;
+}
+
+/* The caller must be a user. Returns NULL if there is no memory for it. */
+struct ms_ring *ms_ring_of(unsigned int cpu)
+{
+	struct ms_ring *ring = per_cpu_ptr(&rings, cpu);
+
+	mutex_lock(&rings_lock);
+	if (!ring->header)
+		create_ring(ring, cpu);
+	if (!ring->header)
+		ring = NULL;
+	mutex_unlock(&rings_lock);
+	return ring;
+}
+
+void ms_rings_get(void)
+{
+	mutex_lock(&rings_lock);
+	nr_users++;
+	mutex_unlock(&rings_lock);
+}
+
+void ms_rings_put(void)
+{
+	unsigned int cpu;
+
+	mutex_lock(&rings_lock);
+	if (!--nr_users) {
+		for_each_possible_cpu(cpu) {
+			vfree(per_cpu(rings, cpu).header);
+			per_cpu(rings, cpu).header = NULL;
+		}
+		nr_rings = 0;
+	}
+	mutex_unlock(&rings_lock);
+}
+
+static void mapping_copied(struct vm_area_struct *vma)
+{
+	ms_rings_get();
+}
+
+static void mapping_closed(struct vm_area_struct *vma)
+{
+	ms_rings_put();
+}
+
+static const struct vm_operations_struct mapping_ops = {
+	.open = mapping_copied,
+	.close = mapping_closed,
+};
+
+static int insert_pages(struct vm_area_struct *vma)
+{
+	unsigned long nr_pages = ring_bytes() >> PAGE_SHIFT;
+	unsigned long cpu = vma->vm_pgoff / nr_pages;
+	struct ms_ring *ring;
+	unsigned long offset;
+	int err = 0;
+
+	if (vma->vm_pgoff % nr_pages || vma_pages(vma) > nr_pages)
+		return -EINVAL;
+	/* There may be hundreds of possible CPUs that will never need a ring. */
+	if (cpu >= nr_cpu_ids || !cpu_possible(cpu) ||
+	    !(cpu_online(cpu) || per_cpu(rings, cpu).header))
+		return -ENXIO;
+
+	ring = ms_ring_of(cpu);
+	if (!ring)
+		return -ENOMEM;
+	for (offset = 0; !err && offset < vma->vm_end - vma->vm_start; offset += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page((void *)ring->header + offset));
+	return err;
+}
+
+int ms_ring_map(struct vm_area_struct *vma)
+{
+	int err;
+
+	/* From here on the size cannot change, and no ring goes away. */
+	ms_rings_get();
+	err = insert_pages(vma);
+	if (err)
+		ms_rings_put();
+	else
+		vma->vm_ops = &mapping_ops;
+	return err;
+}
+
+u32 ms_ring_kb(void)
+{
+	return READ_ONCE(ring_kb);
+}
+
+int ms_set_ring_kb(u32 kb)
+{
+	int err = -EBUSY;
+
+	if (kb < MS_MIN_RING_KB || kb > MS_MAX_RING_KB || !is_power_of_2(kb))
+		return -EINVAL;
+
+	mutex_lock(&rings_lock);
+	if (!nr_users) {
+		WRITE_ONCE(ring_kb, kb);
+		err = 0;
+	}
+	mutex_unlock(&rings_lock);
+	return err;
+}
+
+void ms_rings_describe(struct mem_sampling_info *info)
+{
+	mutex_lock(&rings_lock);
+	info->nr_rings = nr_rings;
+	info->ring_bytes = ring_bytes();
+	mutex_unlock(&rings_lock);
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who was running when: a log of each CPU's context switches.
+ *
+ * By the time a buffer is drained its tasks may be gone and their ids reused,
+ * so nothing is looked up then. The log is written on its own CPU with
+ * interrupts off, and read by that CPU's thread.
+ */
+#include <linux/cgroup.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+
+#include "internal.h"
+
+#define LOG_SIZE 4096
+#define UNKNOWN_TASK U32_MAX
+
+struct task_entry {
+	u64 tick;
+	u64 cgroup_id;
+	u32 tid;
+	u32 tgid;
+};
+
+/* The entry at tail is the task of the newest record attributed. */
+struct ms_task_log {
+	unsigned int head;
+	unsigned int tail;
+	bool flush_requested;
+	struct task_entry entries[LOG_SIZE];
+};
+
+static struct task_entry *entry_at(struct ms_task_log *log, unsigned int index)
+{
+	return &log->entries[index % LOG_SIZE];
+}
+
+static u64 cgroup_id_of(struct task_struct *task)
+{
+	u64 id = 0;
+
+#ifdef CONFIG_CGROUPS
+	rcu_read_lock();
+	id = cgroup_id(task_dfl_cgroup(task));
+	rcu_read_unlock();
+#endif
+	return id;
+}
+
+static void note_task(struct task_struct *task)
+{
+	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
+	struct ms_task_log *log = state->tasks;
+	struct task_entry *entry;
+	unsigned int used;
+
+	if (!state->logs_tasks)
+		return;
+
+	/* The entry before the tail is kept too, for ms_attribute_task(). */
+	used = log->head - READ_ONCE(log->tail) + 1;
+	if (unlikely(used >= LOG_SIZE / 2 && !log->flush_requested)) {
+		/* The runqueue is locked, so the thread cannot be woken from here. */
+		log->flush_requested = true;
+		irq_work_queue(&state->flush_work);
+	}
+	if (unlikely(used == LOG_SIZE))
+		return;
+
+	entry = entry_at(log, log->head);
+	entry->tick = ms_source->read_counter();
+	entry->cgroup_id = cgroup_id_of(task);
+	/* The last free entry stands for all tasks until there is room again. */
+	entry->tid = used == LOG_SIZE - 1 ? UNKNOWN_TASK : task->pid;
+	entry->tgid = task->tgid;
+	WRITE_ONCE(log->head, log->head + 1);
+}
+
+void ms_task_log_note_current(void)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	note_task(current);
+	local_irq_restore(flags);
+}
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	note_task(next);
+}
+
+/* A thread that calls exec takes over its process's id. */
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	if (task->pid != old_pid)
+		ms_task_log_note_current();
+}
+
+/* A task that runs on another CPU is seen to have moved at its next switch. */
+static void on_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
+			     struct task_struct *task, bool whole_process)
+{
+	ms_task_log_note_current();
+}
+
+static struct hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+} hooks[] = {
+	{ "sched_switch", on_switch },
+	{ "sched_process_exec", on_exec },
+#ifdef CONFIG_CGROUPS
+	{ "cgroup_attach_task", on_cgroup_attach },
+#endif
+};
+
+/* These tracepoints are not exported. */
+static void find_hook(struct tracepoint *tracepoint, void *data)
+{
+	struct hook *hook = data;
+
+	if (!strcmp(tracepoint->name, hook->name))
+		hook->tracepoint = tracepoint;
+}
+
+static void remove_hooks(unsigned int nr)
+{
+	while (nr--)
+		tracepoint_probe_unregister(hooks[nr].tracepoint, hooks[nr].probe, NULL);
+	tracepoint_synchronize_unregister();
+}
+
+int ms_tasks_start(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		struct hook *hook = &hooks[i];
+		int err = -ENOENT;
+
+		for_each_kernel_tracepoint(find_hook, hook);
+		if (hook->tracepoint)
+			err = tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+		if (err) {
+			remove_hooks(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void ms_tasks_stop(void)
+{
+	remove_hooks(ARRAY_SIZE(hooks));
+}
+
+/* Free it with kvfree(). */
+struct ms_task_log *ms_task_log_alloc(int node)
+{
+	struct ms_task_log *log = kvzalloc_node(sizeof(*log), GFP_KERNEL, node);
+
+	if (log) {
+		entry_at(log, 0)->tid = UNKNOWN_TASK;
+		entry_at(log, -1)->tid = UNKNOWN_TASK;
+		log->head = 1;
+	}
+	return log;
+}
+
+static unsigned int advance_to(struct ms_task_log *log, u64 tick)
+{
+	unsigned int head = READ_ONCE(log->head);
+	unsigned int tail = log->tail;
+
+	/* The writer is this CPU, so only the compiler could read entries early. */
+	barrier();
+	while (tail + 1 != head && entry_at(log, tail + 1)->tick <= tick)
+		tail++;
+	WRITE_ONCE(log->tail, tail);
+	return head;
+}
+
+/* Every record from before @tick must have been attributed. */
+void ms_task_log_forget_before(struct ms_task_log *log, u64 tick)
+{
+	advance_to(log, tick);
+	WRITE_ONCE(log->flush_requested, false);
+}
+
+void ms_attribute_task(struct ms_task_log *log, struct mem_sampling_record *record)
+{
+	unsigned int head = advance_to(log, record->timestamp);
+	struct task_entry *entry = entry_at(log, log->tail);
+
+	/* Near a switch, the hardware's thread id and the log may be one apart. */
+	if ((record->flags & MEM_SAMPLING_HAS_TID) && unlikely(entry->tid != record->context_id)) {
+		entry = entry_at(log, log->tail - 1);
+		if (entry->tid != record->context_id && log->tail + 1 != head)
+			entry = entry_at(log, log->tail + 1);
+		if (entry->tid != record->context_id)
+			return;
+	}
+	if (unlikely(entry->tid == UNKNOWN_TASK))
+		return;
+
+	record->context_id = entry->tid;
+	record->tgid = entry->tgid;
+	record->cgroup_id = entry->cgroup_id;
+	record->flags |= MEM_SAMPLING_HAS_TID | MEM_SAMPLING_HAS_PROCESS;
+}

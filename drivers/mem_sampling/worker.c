@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each CPU's thread, which drains its buffers, and the flushes that wake it.
+ *
+ * The thread has normal priority. If it gets too little time the unit runs out
+ * of buffers and stalls, which is counted, and the CPU carries on.
+ */
+#include <linux/export.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/smpboot.h>
+#include <linux/timekeeping.h>
+
+#include "compat.h"
+#include "internal.h"
+
+#define FLUSH_TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
+
+DEFINE_PER_CPU(struct ms_cpu, ms_cpus);
+static DEFINE_PER_CPU(struct task_struct *, ms_threads);
+static DECLARE_WAIT_QUEUE_HEAD(flush_waiters);
+
+static void request_flush(unsigned int cpu)
+{
+	atomic_inc(&per_cpu(ms_cpus, cpu).flushes_wanted);
+	wake_up_process(per_cpu(ms_threads, cpu));
+}
+
+static bool has_flushed(struct ms_cpu *state, int ticket)
+{
+	/* Pairs with the release in work(): the flush's records are visible. */
+	return smp_load_acquire(&state->flushes_done) - ticket >= 0 || !READ_ONCE(state->active);
+}
+
+static enum hrtimer_restart flush_timer_expired(struct hrtimer *timer)
+{
+	request_flush(smp_processor_id());
+	return HRTIMER_NORESTART;
+}
+
+static void flush_work_queued(struct irq_work *work)
+{
+	request_flush(smp_processor_id());
+}
+
+/**
+ * mem_sampling_buffer_started() - this CPU's empty buffer has got a sample
+ *
+ * Context: interrupts off.
+ */
+void mem_sampling_buffer_started(void)
+{
+	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
+
+	/* Early, to leave the thread time; with slack, to share a tick. */
+	hrtimer_start_range_ns(&state->flush_timer, state->flush_ns / 4 * 3, state->flush_ns / 8,
+			       FLUSH_TIMER_MODE);
+}
+EXPORT_SYMBOL_GPL(mem_sampling_buffer_started);
+
+/**
+ * mem_sampling_buffer_closed() - this CPU has a buffer to drain, and a new one
+ *
+ * Context: interrupts off.
+ */
+void mem_sampling_buffer_closed(void)
+{
+	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
+
+	hrtimer_try_to_cancel(&state->flush_timer);
+	WRITE_ONCE(state->has_closed_buffer, true);
+	wake_up_process(this_cpu_read(ms_threads));
+}
+EXPORT_SYMBOL_GPL(mem_sampling_buffer_closed);
+
+static void flush(struct ms_cpu *state)
+{
+	u64 tick, now_ns;
+
+	local_irq_disable();
+	tick = ms_source->read_counter();
+	now_ns = ktime_get_mono_fast_ns();
+	ms_source->flush();
+	hrtimer_try_to_cancel(&state->flush_timer);
+	local_irq_enable();
+
+	ms_source->drain();
+	ms_task_log_forget_before(state->tasks, tick);
+	state->newest_ns = max(state->newest_ns, now_ns);
+	/* Pairs with the reader's acquire of complete_ns, before it loads head. */
+	smp_store_release(&state->ring->header->complete_ns, now_ns);
+}
+
+static void publish_stats(struct ms_cpu *state)
+{
+	u64 *shared = (u64 *)&state->ring->header->stats;
+	u64 *own = (u64 *)&state->stats;
+	unsigned int i;
+
+	for (i = 0; i < sizeof(state->stats) / sizeof(u64); i++)
+		WRITE_ONCE(shared[i], READ_ONCE(own[i]));
+}
+
+/* The scheduler's figure leaves out preemption, and is one pass behind. */
+static void count_busy_time(struct ms_cpu *state)
+{
+	u64 runtime_ns;
+
+	local_irq_disable();
+	runtime_ns = current->se.sum_exec_runtime;
+	state->stats.busy_ns += runtime_ns - state->thread_runtime_ns;
+	state->thread_runtime_ns = runtime_ns;
+	local_irq_enable();
+}
+
+static int has_work(unsigned int cpu)
+{
+	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+
+	return READ_ONCE(state->has_closed_buffer) ||
+	       atomic_read(&state->flushes_wanted) != state->flushes_done;
+}
+
+static void work(unsigned int cpu)
+{
+	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+	int ticket = atomic_read(&state->flushes_wanted);
+
+	WRITE_ONCE(state->has_closed_buffer, false);
+	mutex_lock(&state->lock);
+	if (state->active) {
+		/* Before a flush too, so that it finds a free buffer. */
+		ms_source->drain();
+		if (ticket != state->flushes_done)
+			flush(state);
+		count_busy_time(state);
+		publish_stats(state);
+	}
+	mutex_unlock(&state->lock);
+
+	/* Pairs with the acquire in has_flushed(). */
+	smp_store_release(&state->flushes_done, ticket);
+	if (wq_has_sleeper(&flush_waiters))
+		wake_up_all(&flush_waiters);
+	cond_resched();
+}
+
+static void set_active(struct ms_cpu *state, bool active)
+{
+	mutex_lock(&state->lock);
+	WRITE_ONCE(state->active, active);
+	WRITE_ONCE(state->ring->header->sampling, active);
+	mutex_unlock(&state->lock);
+}
+
+/* This and the next three are called with CPU hotplug held off. */
+int ms_cpu_prepare(unsigned int cpu)
+{
+	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+	int err;
+
+	err = ms_source->prepare(cpu, &state->stats);
+	if (err)
+		return err;
+
+	state->ring = ms_ring_of(cpu);
+	state->tasks = ms_task_log_alloc(cpu_to_mem(cpu));
+	if (!state->ring || !state->tasks) {
+		kvfree(state->tasks);
+		ms_source->release(cpu);
+		return -ENOMEM;
+	}
+
+	publish_stats(state);
+	set_active(state, true);
+	return 0;
+}
+
+struct configuration {
+	const struct mem_sampling_config *config;
+	u32 flush_ms;
+};
+
+static void configure_this_cpu(void *data)
+{
+	const struct configuration *configuration = data;
+	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
+
+	state->flush_ns = (u64)configuration->flush_ms * NSEC_PER_MSEC;
+	if (state->logs_tasks) {
+		/* The source is about to close the old configuration's buffer. */
+		mem_sampling_buffer_closed();
+	} else {
+		state->logs_tasks = true;
+		ms_task_log_note_current();
+	}
+	ms_source->configure(configuration->config);
+}
+
+void ms_cpu_configure(unsigned int cpu, const struct mem_sampling_config *config, u32 flush_ms)
+{
+	struct configuration configuration = { config, flush_ms };
+
+	smp_call_function_single(cpu, configure_this_cpu, &configuration, true);
+}
+
+static void stop_this_cpu(void *unused)
+{
+	ms_source->stop();
+	this_cpu_write(ms_cpus.logs_tasks, false);
+}
+
+void ms_cpu_stop(unsigned int cpu)
+{
+	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+
+	smp_call_function_single(cpu, stop_this_cpu, NULL, true);
+	hrtimer_cancel(&state->flush_timer);
+	irq_work_sync(&state->flush_work);
+	request_flush(cpu);
+}
+
+void ms_cpu_release(unsigned int cpu)
+{
+	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+	int ticket = atomic_read(&state->flushes_wanted);
+
+	wait_event(flush_waiters, has_flushed(state, ticket));
+	set_active(state, false);
+	wake_up_all(&flush_waiters);
+
+	ms_source->release(cpu);
+	kvfree(state->tasks);
+}
+
+/* Takes no lock, so a CPU that is slow to flush holds up only the caller. */
+int ms_flush_all(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (READ_ONCE(per_cpu(ms_cpus, cpu).active))
+			request_flush(cpu);
+	}
+	for_each_possible_cpu(cpu) {
+		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+		int ticket = atomic_read(&state->flushes_wanted);
+
+		if (wait_event_interruptible(flush_waiters, has_flushed(state, ticket)))
+			return -ERESTARTSYS;
+	}
+	return 0;
+}
+
+void ms_sum_stats(struct mem_sampling_stats *sum)
+{
+	unsigned int cpu, i;
+
+	memset(sum, 0, sizeof(*sum));
+	for_each_possible_cpu(cpu) {
+		u64 *counters = (u64 *)&per_cpu(ms_cpus, cpu).stats;
+
+		for (i = 0; i < sizeof(*sum) / sizeof(u64); i++)
+			((u64 *)sum)[i] += READ_ONCE(counters[i]);
+	}
+}
+
+static struct smp_hotplug_thread threads = {
+	.store = &ms_threads,
+	.thread_should_run = has_work,
+	.thread_fn = work,
+	.thread_comm = "mem_sampling/%u",
+};
+
+int __init ms_workers_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+
+		mutex_init(&state->lock);
+		hrtimer_setup(&state->flush_timer, flush_timer_expired, CLOCK_MONOTONIC,
+			      FLUSH_TIMER_MODE);
+		state->flush_work = IRQ_WORK_INIT_HARD(flush_work_queued);
+	}
+	return smpboot_register_percpu_thread(&threads);
+}
+
+void ms_workers_exit(void)
+{
+	smpboot_unregister_percpu_thread(&threads);
+}

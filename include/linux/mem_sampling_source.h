@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Between mem_sampling and the driver of the hardware that takes the samples.
+ */
+#ifndef _LINUX_MEM_SAMPLING_SOURCE_H
+#define _LINUX_MEM_SAMPLING_SOURCE_H
+
+#include <linux/cpumask.h>
+#include <linux/mem_sampling.h>
+
+/* The ring's least size leaves room for a batch. */
+#define MEM_SAMPLING_MAX_BATCH 64
+
+/**
+ * struct mem_sampling_config - what to sample
+ * @period: operations between samples, a multiple of 256
+ * @ops: MEM_SAMPLING_LD, MEM_SAMPLING_ST or both
+ * @min_latency: in cycles
+ * @misses_only: only accesses that missed the L1 data cache
+ * @kernel: kernel mode too
+ */
+struct mem_sampling_config {
+	u32 period;
+	u32 ops;
+	u32 min_latency;
+	bool misses_only;
+	bool kernel;
+};
+
+/**
+ * struct mem_sampling_span - the circumstances of one buffer of samples
+ * @first_tick: the counter before its first sample
+ * @last_tick: the counter after its last
+ * @mean_period: jitter included
+ * @config: what was asked for
+ */
+struct mem_sampling_span {
+	u64 first_tick;
+	u64 last_tick;
+	u32 mean_period;
+	struct mem_sampling_config config;
+};
+
+/**
+ * struct mem_sampling_source - a driver of sampling hardware
+ * @read_counter: the clock of the records' timestamps; callable anywhere
+ * @counter_hz: its rate
+ * @explain: with no unit added, says why, as "(keyword): words"
+ * @prepare: gets a CPU ready, and may sleep. -ENODEV means that this CPU has
+ *	no unit. @stats is written only on that CPU: the counts of records and
+ *	packets from @drain, the others with interrupts off.
+ * @release: undoes @prepare, after @stop and @drain
+ * @configure: starts the unit, or closes its buffer and goes on as asked
+ * @flush: closes a part-filled buffer and goes on
+ * @stop: closes the buffer and stops; it may come without @configure
+ * @drain: passes the buffers closed so far to mem_sampling_submit()
+ *
+ * @configure, @flush and @stop run on the unit's CPU with interrupts off.
+ * @drain runs in that CPU's thread. @prepare and @release run one at a time,
+ * anywhere, while the CPU is online.
+ */
+struct mem_sampling_source {
+	u64 (*read_counter)(void);
+	u32 counter_hz;
+	void (*explain)(char *text, size_t size);
+	int (*prepare)(unsigned int cpu, struct mem_sampling_stats *stats);
+	void (*release)(unsigned int cpu);
+	void (*configure)(const struct mem_sampling_config *config);
+	void (*flush)(void);
+	void (*stop)(void);
+	void (*drain)(void);
+};
+
+int mem_sampling_register_source(const struct mem_sampling_source *source);
+void mem_sampling_unregister_source(void);
+
+void mem_sampling_add_units(const struct cpumask *cpus);
+void mem_sampling_remove_units(void);
+
+void mem_sampling_buffer_started(void);
+void mem_sampling_buffer_closed(void);
+void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
+			 const struct mem_sampling_span *span);
+
+#endif /* _LINUX_MEM_SAMPLING_SOURCE_H */

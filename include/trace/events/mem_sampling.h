@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM kmem
+
+#if !defined(_TRACE_MEM_SAMPLING_H) || defined(TRACE_HEADER_MULTI_READ)
+#define _TRACE_MEM_SAMPLING_H
+
+#include <linux/mem_sampling.h>
+#include <linux/tracepoint.h>
+
+/* clang-format off */
+TRACE_EVENT(mm_spe_record,
+
+	TP_PROTO(const struct mem_sampling_record *record),
+
+	TP_ARGS(record),
+
+	TP_STRUCT__entry(
+		__field(u64, vaddr)
+		__field(u64, paddr)
+		__field(int, pid)
+		__field(int, tgid)
+		__field(u64, cgroup_id)
+		__field(u64, ip)
+		__field(u32, op)
+		__field(u32, type)
+		__field(u32, level)
+		__field(u32, flags)
+		__field(u32, latency)
+		__field(u32, issue_latency)
+		__field(u64, period)
+		__field(u64, time_ns)
+		__field(int, cpu_node)
+		__field(int, mem_node)
+	),
+
+	TP_fast_assign(
+		__entry->vaddr = record->virt_addr;
+		__entry->paddr = record->phys_addr;
+		__entry->pid = record->context_id;
+		__entry->tgid = record->tgid;
+		__entry->cgroup_id = record->cgroup_id;
+		__entry->ip = record->from_ip;
+		__entry->op = record->op;
+		__entry->type = record->type;
+		__entry->level = record->level;
+		__entry->flags = record->flags;
+		__entry->latency = record->latency;
+		__entry->issue_latency = record->issue_latency;
+		__entry->period = record->period;
+		__entry->time_ns = record->time_ns;
+		__entry->cpu_node = record->cpu_node;
+		__entry->mem_node = record->mem_node;
+	),
+
+	TP_printk("vaddr=%llu paddr=%llu pid=%d", __entry->vaddr, __entry->paddr, __entry->pid)
+);
+/* clang-format on */
+
+#endif /* _TRACE_MEM_SAMPLING_H */
+
+/* The default would be the kernel's own kmem.h. */
+#undef TRACE_INCLUDE_FILE
+#define TRACE_INCLUDE_FILE mem_sampling
+#include <trace/define_trace.h>

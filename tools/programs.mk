@@ -1,0 +1,2 @@
+stage:
+	mkdir -p $(O)/stage
