@@ -1,2 +1,56 @@
-stage:
-	mkdir -p $(O)/stage
+# SPDX-License-Identifier: GPL-2.0
+# The programs for user space, built into $(O) with $(CC). Run from the top.
+
+O ?= build
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH=$$PATH:/usr/sbin:/sbin command -v bpftool)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+decoder := drivers/arm/mm_monitor
+warnings := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
+	$(if $(WERROR),-Werror)
+includes := -Iinclude/uapi -I$(decoder) -Itools/lib -isystem $(O)/skeletons
+c_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wmissing-prototypes $(includes)
+bpf_flags := -target bpf -O2 -g $(warnings) -Iinclude/uapi \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+libs = $(shell $(PKG_CONFIG) --libs $(1))
+objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
+step = @echo "  $(1)	$@"; mkdir -p $(@D);
+
+spemon_sources := $(filter-out %.bpf.c,$(wildcard tools/spemon/*.c)) tools/lib/ring_reader.c \
+	$(decoder)/spe_decoder.c
+samples := spe_print spe_cross_node
+
+.PHONY: all
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(O)/spemon $(samples:%=$(O)/samples/%)
+
+$(O)/spemon: $(call objects,$(spemon_sources))
+$(O)/spemon: LDLIBS += $(call libs,libbpf json-c)
+$(O)/obj/tools/spemon/live.o: $(O)/skeletons/top.skel.h
+
+$(samples:%=$(O)/samples/%): $(O)/samples/%: $(O)/obj/samples/%.o
+$(O)/samples/%: LDLIBS += $(call libs,libbpf)
+$(samples:%=$(O)/obj/samples/%.o): $(O)/obj/samples/%.o: $(O)/skeletons/%.skel.h
+
+programs := $(O)/spemon $(samples:%=$(O)/samples/%)
+-include tools/testing/programs.mk
+
+$(programs):
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(O)/obj/%.o: %.c
+	$(call step,CC) $(CC) $(c_flags) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+vpath %.bpf.c tools/spemon samples tools/testing/guest/programs
+
+$(O)/obj/%.bpf.o: %.bpf.c
+	$(call step,BPF) $(CLANG) $(bpf_flags) -MD -MP -c -o $@ $<
+
+$(O)/skeletons/%.skel.h: $(O)/obj/%.bpf.o
+	$(call step,SKEL) $(BPFTOOL) gen skeleton $< >$@
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -5,3 +5,5 @@ obj-$(CONFIG_MEM_SAMPLING) += mem_sampling.o
 mem_sampling-y := control.o deliver.o device.o main.o nodes.o ring.o sysfs.o tasks.o worker.o
 
 $(obj)/device.o $(obj)/worker.o: $(obj)/compat_probes.h
+
+obj-$(CONFIG_MEM_SAMPLING_KUNIT_TEST) += mem_sampling_ring_kunit.o

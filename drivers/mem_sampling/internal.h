@@ -13,18 +13,12 @@
 #include <linux/percpu.h>
 #include <linux/wait.h>
 
+#include "ring.h"
+
 #define MS_ALL_OPS (MEM_SAMPLING_LD | MEM_SAMPLING_ST)
 
 struct ms_task_log;
 struct vm_area_struct;
-
-/* The header is mapped by readers, so the producer keeps its own figures. */
-struct ms_ring {
-	struct mem_sampling_ring_header *header;
-	struct mem_sampling_record *slots;
-	u32 nr_slots;
-	u64 head;
-};
 
 struct ms_cpu {
 	/* Held by the thread while it works, and to change active. */
@@ -125,8 +119,6 @@ void ms_attribute_nodes(struct mem_sampling_record *records, unsigned int nr);
 void ms_rings_get(void);
 void ms_rings_put(void);
 struct ms_ring *ms_ring_of(unsigned int cpu);
-void ms_ring_write(struct ms_ring *ring, const struct mem_sampling_record *records,
-		   unsigned int nr);
 int ms_ring_map(struct vm_area_struct *vma);
 u32 ms_ring_kb(void);
 int ms_set_ring_kb(u32 kb);

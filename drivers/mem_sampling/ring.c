@@ -24,21 +24,6 @@ static size_t ring_bytes(void)
 	return PAGE_SIZE + (size_t)ring_kb * 1024;
 }
 
-void ms_ring_write(struct ms_ring *ring, const struct mem_sampling_record *records, unsigned int nr)
-{
-	unsigned int slot = ring->head & (ring->nr_slots - 1);
-	unsigned int until_end = min(nr, ring->nr_slots - slot);
-
-	ring->head += nr;
-	WRITE_ONCE(ring->header->reserved, ring->head);
-	/* Pairs with the reader's barrier between its copy and loading reserved. */
-	smp_wmb();
-	memcpy(&ring->slots[slot], records, until_end * sizeof(*records));
-	memcpy(ring->slots, records + until_end, (nr - until_end) * sizeof(*records));
-	/* Pairs with the reader's acquire of head, before its copy. */
-	smp_store_release(&ring->header->head, ring->head);
-}
-
 static void create_ring(struct ms_ring *ring, unsigned int cpu)
 {
 	/* Zeroed, since all of it is mapped to user space. */

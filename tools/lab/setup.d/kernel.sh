@@ -3,10 +3,16 @@
 # The guest's kernels. Each ends up as a folder with Image, release, build/
 # (what modules compile against) and modules/.
 
-KERNELS=(6.1 6.12 latest 16k rt)
+KERNELS=(6.1 6.12 latest 16k rt debug builtin builtin-perf)
 
 kernel_folder() {
-	echo "kernel-$1-$(digest <"$LAB/fetch-kernel")"
+	local inputs=(tools/lab/fetch-kernel)
+
+	[ ! -e "$LAB/configs/$1" ] ||
+		inputs=(tools/lab/{compile-kernel,configs/base,"configs/$1"} drivers include
+			tools/packaging/add-to-kernel)
+	echo "kernel-$1-$(cd "$TOP" && find "${inputs[@]}" -type f | LC_ALL=C sort |
+		xargs cat | digest)"
 }
 
 # plan_debian_kernel NAME SUITE FLAVOUR
@@ -16,6 +22,29 @@ plan_debian_kernel() {
 
 	plan "$CACHE/$folder/.fetched" "Debian's $1 kernel and its headers" 20 \
 		in_root tools/lab/fetch-kernel "$2" "$3" "/cache/$folder"
+}
+
+unpack_linux_source() {
+	in_root tar -C "/cache/$LINUX_SOURCE" -xf "/cache/$LINUX_SOURCE/usr/src/$LINUX_SOURCE.tar.xz"
+}
+
+# compile_kernel NAME OBJECTS
+compile_kernel() {
+	rm -rf "$CACHE/kernel-$1"-????????????
+	in_root tools/lab/compile-kernel "/cache/$LINUX_TREE" "/cache/$2" "$1" \
+		"/cache/$(kernel_folder "$1")"
+}
+
+# Kernels that differ little share their objects.
+# plan_own_kernel NAME OBJECTS SECONDS
+plan_own_kernel() {
+	local seconds=$3
+
+	plan_packages "what compiling a kernel needs" 10 "${KERNEL_TOOLS[@]}"
+	plan_linux_source
+	[ ! -e "$CACHE/$2/vmlinux" ] || seconds=60
+	plan "$CACHE/$(kernel_folder "$1")/.compiled" "the $1 kernel, compiled" "$seconds" \
+		compile_kernel "$1" "$2"
 }
 
 plan_kernel() {
@@ -28,13 +57,17 @@ plan_kernel() {
 	16k) plan_debian_kernel "$1" trixie arm64-16k ;;
 	rt) plan_debian_kernel "$1" trixie rt-arm64 ;;
 	latest) plan_debian_kernel "$1" trixie-backports arm64 ;;
+	debug) plan_own_kernel "$1" objects-debug 540 ;;
+	builtin | builtin-perf) plan_own_kernel "$1" objects-builtin 300 ;;
 	*) die "no kernel named '$1'; choose from: ${KERNELS[*]}" ;;
 	esac
 }
 
 LINUX_SOURCE=linux-source-6.12
+LINUX_TREE=$LINUX_SOURCE/$LINUX_SOURCE
 
 plan_linux_source() {
 	plan "$CACHE/$LINUX_SOURCE/.fetched" "Debian's kernel source" 15 \
 		in_root tools/lab/fetch "$SUITE" native unpack "/cache/$LINUX_SOURCE" "$LINUX_SOURCE"
+	plan "$CACHE/$LINUX_SOURCE/.unpacked" "the same, unpacked" 20 unpack_linux_source
 }

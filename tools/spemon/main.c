@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * spemon: who uses which node's memory, live, from Arm SPE samples.
+ */
+#include <argp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "spemon.h"
+
+static const struct command {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "top", top_main, "show which threads use remote memory" },
+	{ "decode", decode_main, "print raw SPE bytes as JSON, on any host" },
+	{ "doctor", doctor_main, "check that sampling works here, or say why not" },
+	{ "claim", claim_main, "take the SPE unit from perf's driver, until released" },
+	{ "release", release_main, "give the SPE unit back to perf's driver" },
+};
+
+static void print_usage(FILE *to)
+{
+	fputs("Usage: spemon COMMAND [OPTION...] [INTERVAL [COUNT]] [-- PROGRAM [ARG...]]\n\n", to);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n'spemon COMMAND --help' has the options and examples.\n", to);
+}
+
+int main(int argc, char **argv)
+{
+	static char program_name[32];
+
+	argp_err_exit_status = EXIT_USAGE;
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name)) {
+			snprintf(program_name, sizeof(program_name), "spemon %s", argv[1]);
+			argv[1] = program_name;
+			return commands[i].main(argc - 1, argv + 1);
+		}
+	}
+
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_usage(stdout);
+	} else if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		puts("spemon " SPEMON_VERSION);
+	} else {
+		say("'%s' is not a command; see 'spemon --help'", argv[1]);
+		return EXIT_USAGE;
+	}
+	return flush_output() < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The options and arguments that all live views take.
+ */
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/mem_sampling.h>
+
+#include "options.h"
+
+#define MIN_INTERVAL_SECONDS 0.01
+#define MAX_INTERVAL_SECONDS 86400
+
+enum { OPTION_PERIOD = 0x100, OPTION_KERNEL, OPTION_JSON };
+
+static const struct argp_option live_option_list[] = {
+	{ "period", OPTION_PERIOD, "N", 0,
+	  "Sample one operation in N (default: as in sysfs, 65536 unless changed)" },
+	{ "kernel", OPTION_KERNEL, NULL, 0, "Sample kernel mode too" },
+	{ "pid", 'p', "PID", 0, "Only this process, with its present and future children" },
+	{ "json", OPTION_JSON, NULL, 0, "Print one JSON object a line" },
+	{},
+};
+
+unsigned long parse_number(const struct argp_state *state, const char *what, const char *text,
+			   unsigned long least, unsigned long most)
+{
+	unsigned long number;
+	char *end;
+
+	errno = 0;
+	number = strtoul(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most)
+		argp_failure(state, EXIT_USAGE, 0, "%s must be a whole number from %lu to %lu, not '%s'",
+			     what, least, most, text);
+	return number;
+}
+
+static __u64 parse_interval(const struct argp_state *state, const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || text[strspn(text, "0123456789.")] || seconds < MIN_INTERVAL_SECONDS ||
+	    seconds > MAX_INTERVAL_SECONDS)
+		argp_failure(state, EXIT_USAGE, 0,
+			     "INTERVAL must be from %g to %d seconds, not '%s'%s",
+			     MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS, text,
+			     isdigit((unsigned char)*text) ? "" : "; a program goes after --");
+	return (__u64)(seconds * NSEC_PER_SEC);
+}
+
+static void parse_argument(struct argp_state *state, struct live_options *options, const char *text)
+{
+	if (state->quoted && state->next > state->quoted) {
+		options->program = &state->argv[state->next - 1];
+		state->next = state->argc;
+	} else if (state->arg_num == 0) {
+		options->interval_ns = parse_interval(state, text);
+	} else if (state->arg_num == 1) {
+		options->count = parse_number(state, "COUNT", text, 1, INT_MAX);
+	} else {
+		argp_failure(state, EXIT_USAGE, 0, "unexpected argument '%s'", text);
+	}
+}
+
+static void check_together(const struct argp_state *state, struct live_options *options)
+{
+	if (!options->program && !strcmp(state->argv[state->argc - 1], "--"))
+		argp_failure(state, EXIT_USAGE, 0, "there is no program after --");
+	if (options->program && options->pid)
+		argp_failure(state, EXIT_USAGE, 0, "give either --pid or a program, not both");
+	if (options->program && options->interval_ns)
+		say("a program gets one summary when it ends, whatever INTERVAL and COUNT are");
+	if (options->program || !options->interval_ns)
+		options->interval_ns = NSEC_PER_SEC;
+}
+
+static error_t parse_live_option(int key, char *text, struct argp_state *state)
+{
+	struct live_options *options = state->input;
+
+	switch (key) {
+	case OPTION_PERIOD:
+		options->period = parse_number(state, "--period", text, MEM_SAMPLING_MIN_PERIOD,
+					       MEM_SAMPLING_MAX_PERIOD);
+		break;
+	case OPTION_KERNEL:
+		options->kernel = true;
+		break;
+	case OPTION_JSON:
+		options->json = true;
+		break;
+	case 'p':
+		if (options->pid)
+			argp_failure(state, EXIT_USAGE, 0, "--pid can be given only once");
+		options->pid = (pid_t)parse_number(state, "--pid", text, 1, INT_MAX);
+		break;
+	case ARGP_KEY_ARG:
+		parse_argument(state, options, text);
+		break;
+	case ARGP_KEY_END:
+		check_together(state, options);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+const struct argp live_argp = {
+	.options = live_option_list,
+	.parser = parse_live_option,
+	.args_doc = "[INTERVAL [COUNT]] [-- PROGRAM [ARG...]]",
+};
+
+void parse_no_options(int argc, char **argv, const char *help)
+{
+	const struct argp argp = { .doc = help };
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+}

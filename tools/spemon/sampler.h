@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Gets the driver ready and holds sampling on.
+ */
+#ifndef SAMPLER_H
+#define SAMPLER_H
+
+#include <linux/mem_sampling.h>
+
+#include "spemon.h"
+
+/* Returns the open device, with nothing held yet, or -1. */
+int sampler_open(void);
+int sampler_hold(int device, __u32 period, bool kernel);
+/* Waits for all samples taken so far, then gets the state. */
+int sampler_sync(int device, struct mem_sampling_info *info);
+void sampler_close(int device);
+
+#endif /* SAMPLER_H */
