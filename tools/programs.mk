@@ -15,6 +15,7 @@ c_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wmissing-prototypes $(includes)
 bpf_flags := -target bpf -O2 -g $(warnings) -Iinclude/uapi \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
+compile = $(CC) $(c_flags) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 libs = $(shell $(PKG_CONFIG) --libs $(1))
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 step = @echo "  $(1)	$@"; mkdir -p $(@D);
@@ -43,7 +44,7 @@ $(programs):
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(O)/obj/%.o: %.c
-	$(call step,CC) $(CC) $(c_flags) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(call step,CC) $(compile)
 
 vpath %.bpf.c tools/spemon samples tools/testing/guest/programs
 
@@ -53,4 +54,4 @@ $(O)/obj/%.bpf.o: %.bpf.c
 $(O)/skeletons/%.skel.h: $(O)/obj/%.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< >$@
 
--include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(O)/obj $(O)/sanitized -name '*.d' 2>/dev/null)

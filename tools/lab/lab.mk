@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # What the lab builds from this checkout. tools/lab/build runs it in the build
-# root, and names the cache's folders in KERNEL and GUEST.
+# root, and names the cache's folders in KERNEL, GUEST and LINUX.
 
 out := build/lab
 kernel := /cache/$(KERNEL)
@@ -21,7 +21,7 @@ guest-programs:
 	$(MAKE) -f tools/programs.mk O=$(out)/guest CC=aarch64-linux-gnu-gcc WERROR=1 stage
 
 host-programs:
-	$(MAKE) -f tools/programs.mk O=$(out)/host WERROR=1 $(GOALS)
+	$(MAKE) -f tools/programs.mk O=$(out)/host WERROR=1 LINUX=/cache/$(LINUX) $(GOALS)
 
 # Kbuild writes beside the sources, so it gets a tree of links to them.
 $(out)/$(KERNEL)/modules: $(module_sources)

@@ -1,3 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+# The programs of the tests and benchmarks. Included by tools/programs.mk.
+
+testing := tools/testing
+sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitized = $(patsubst %.c,$(O)/sanitized/%.o,$(1))
+
+# For the guest
+guest_tools := accesses capture check_kvm check_placement check_short_lives device_test fail_nth \
+	spe_control
+guest_programs := $(addprefix $(O)/testing/,$(guest_tools) numa_threads print_records)
+
+$(guest_tools:%=$(O)/testing/%): $(O)/testing/%: $(O)/obj/$(testing)/guest/programs/%.o \
+	$(call objects,tools/lib/ring_reader.c)
+$(O)/obj/$(testing)/guest/programs/capture.o: $(O)/skeletons/capture.skel.h
+$(O)/obj/capture.bpf.o: bpf_flags += -mcpu=v3
+$(O)/testing/capture: LDLIBS += $(call libs,libbpf)
+$(O)/testing/check_placement $(O)/testing/numa_threads: LDLIBS += -lnuma
+$(O)/testing/numa_threads: $(call objects,$(testing)/workloads/numa_threads.c)
+$(O)/testing/print_records: $(call objects,$(testing)/print_records.c)
+$(O)/testing/%_test: LDLIBS += -lcmocka
+
 .PHONY: stage
-stage: all
-	mkdir -p $(O)/stage/usr/bin; cp $(programs) samples/*.bt $(O)/stage/usr/bin
+stage: $(O)/stage/.done
+$(O)/stage/.done: $(programs) $(guest_programs) $(wildcard samples/*.bt)
+	mkdir -p $(O)/stage/usr/bin
+	cp --remove-destination $? $(O)/stage/usr/bin
+	touch $@
+
+# For the host, under the sanitizers
+unit_tests := $(patsubst $(testing)/unit/%.c,$(O)/testing/%,$(wildcard $(testing)/unit/*_test.c))
+
+$(unit_tests): $(O)/testing/%: $(O)/sanitized/$(testing)/unit/%.o
+$(O)/testing/decoder_test: $(call sanitized,$(decoder)/spe_decoder.c)
+$(O)/testing/meaning_test: $(call sanitized,$(decoder)/spe_level.c)
+$(O)/testing/ring_test: $(call sanitized,tools/lib/ring_reader.c)
+$(O)/testing/profile_test: $(call sanitized,$(addprefix tools/spemon/,profile.c text.c util.c))
+$(O)/testing/spemon: $(call sanitized,$(spemon_sources))
+$(O)/testing/spemon: LDLIBS += $(call libs,libbpf json-c)
+$(O)/sanitized/tools/spemon/live.o: $(O)/skeletons/top.skel.h
+$(unit_tests) $(O)/testing/spemon: LDFLAGS += $(sanitize)
+$(O)/testing/make_seeds: $(call objects,$(testing)/fuzz/make_seeds.c $(testing)/bench/streams.c)
+
+$(O)/sanitized/%.o: %.c
+	$(call step,CC) $(compile) $(sanitize)
+
+$(O)/testing/decoder_fuzz: $(testing)/fuzz/decoder_fuzz.c $(decoder)/spe_decoder.c \
+		$(decoder)/spe_decoder.h
+	$(call step,LINK) $(CLANG) $(c_flags) -O1 -g $(sanitize) -fsanitize=fuzzer -o $@ \
+		$(filter %.c,$^)
+
+host_programs := $(unit_tests) $(addprefix $(O)/testing/,spemon make_seeds)
+
+.PHONY: host-tests
+host-tests: $(host_programs) $(O)/testing/print_records $(O)/testing/decoder_fuzz
+
+# perf's decoder, from the kernel source in $(LINUX), at the -O3 that perf is built with
+perf_decoder := $(LINUX)/tools/perf/util/arm-spe-decoder
+perf_flags := -O3 -w -D_GNU_SOURCE -I$(perf_decoder) $(addprefix -I$(LINUX)/tools/,include \
+	arch/$(if $(filter aarch64,$(shell uname -m)),arm64,x86)/include \
+	include/uapi lib lib/perf/include perf/util perf/util/include perf)
+
+$(O)/obj/perf_decoder.o: $(testing)/bench/perf_decoder.c
+	$(call step,CC) $(CC) $(perf_flags) -r -o $@ $< $(perf_decoder)/*.c \
+		$(addprefix $(LINUX)/tools/lib/,zalloc.c vsprintf.c)
+
+$(O)/testing/decoder_bench: $(O)/obj/perf_decoder.o \
+	$(call objects,$(testing)/bench/decoder_bench.c $(testing)/bench/streams.c \
+		$(decoder)/spe_decoder.c)
+$(O)/testing/decoder_bench: LDLIBS += -lm
+
+programs += $(guest_programs) $(host_programs) $(O)/testing/decoder_bench

@@ -22,7 +22,7 @@ void spe_log_open(const char *path)
         error_report("cannot write %s: %s", path, strerror(errno));
         exit(EXIT_FAILURE);
     }
-    fputs("# cpu timestamp el op pc va pa context events latency issue xlat "
+    fputs("# cpu timestamp mode op pc va pa context events latency issue xlat "
           "source level\n", log_file);
 }
 
@@ -44,7 +44,7 @@ void spe_log_sample(SPEState *s, const SPESample *sample)
     flockfile(log_file);
     fprintf(log_file, "%d", CPU(s->cpu)->cpu_index);
     log_hex(sample->has_timestamp, sample->timestamp);
-    fprintf(log_file, " %u %s", sample->el,
+    fprintf(log_file, " %s %s", sample->el ? "kernel" : "user",
             sample->op & SPE_OP_STORE ? "store" : "load");
     log_hex(true, sample->pc);
     log_hex(sample->has_va, sextract64(sample->va, 0, 56));

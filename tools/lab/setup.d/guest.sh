@@ -5,7 +5,7 @@
 GUEST_PACKAGES=(
 	base-files bash dash coreutils diffutils findutils grep mawk sed util-linux mount procps
 	kmod busybox-static ncurses-base libc-bin
-	linux-perf bpftrace bpftool numactl jq libbpf1 libjson-c5 libnuma1
+	linux-perf bpftrace bpftool numactl jq libbpf1 libjson-c5 libnuma1 libcmocka0
 )
 GUEST=guest-$(digest <"${BASH_SOURCE[0]}")
 

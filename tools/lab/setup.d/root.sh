@@ -6,11 +6,12 @@ TOOLCHAIN=(
 	gcc libc6-dev make pkgconf clang bpftool pahole kmod cpio xz-utils patch dpkg-dev jq
 	gcc-aarch64-linux-gnu libc6-dev:arm64
 	libbpf-dev libjson-c-dev libbpf-dev:arm64 libjson-c-dev:arm64 libnuma-dev:arm64
+	libcmocka-dev:arm64
 	meson ninja-build python3-venv python3-setuptools python3-wheel
 	python3-pip libglib2.0-dev libfdt-dev zlib1g-dev libattr1-dev
 )
 KERNEL_TOOLS=(bc bison flex libelf-dev libssl-dev perl)
-TEST_TOOLS=(libcmocka-dev libclang-rt-dev linux-perf)
+TEST_TOOLS=(libcmocka-dev libclang-rt-dev)
 LINT_TOOLS=(clang-format clang-tidy shellcheck sparse perl)
 
 # The host's Debian mirror. Elsewhere this is empty, and mmdebstrap chooses.

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the guest's tests share. Each starts with the driver freshly loaded.
+
+# shellcheck source=tools/testing/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+SYSFS=/sys/kernel/mem_sampling
+TRACING=/sys/kernel/tracing
+
+# The kernel can hold a module for a moment after a BPF program detaches.
+unload() {
+	local module
+
+	for module; do
+		[ ! -e "/sys/module/$module/initstate" ] || eventually rmmod "$module"
+	done
+}
+
+unload_all() {
+	echo >"$TRACING/set_event"
+	unload test_callback test_twin mm_spe mem_sampling arm_spe_pmu
+	rm -rf /run/spemon
+}
+
+fresh_driver() {
+	unload_all
+	modprobe mm_spe
+	records_before=$(spe_control records)
+}
+
+set_up() {
+	fresh_driver
+}
+
+# put SETTING VALUE
+put() {
+	echo "$2" >"$SYSFS/$1"
+}
+
+get() {
+	echo "$(<"$SYSFS/$1")"
+}
+
+counter() {
+	get "stats/$1"
+}
+
+status_is() {
+	[[ $(get status) == $1* ]]
+}
+
+counter_is_positive() {
+	(($(counter "$1") > 0))
+}
+
+# Every whole record that the model wrote is accounted for. Sampling must be off.
+# expect_books_balance [RECORDS_THAT_WERE_NOT_WHOLE]
+expect_books_balance() {
+	expect_equal "$(counter decoded)" $(($(spe_control records) - records_before + ${1:-0})) \
+		"decoded, against the model's count,"
+	expect_equal "$(counter decoded)" \
+		$(($(counter delivered) + $(counter filtered) + $(counter dropped))) \
+		"decoded, against the sum,"
+}
+
+# sample [OPTION...] COMMAND..., as capture does, into the text file "records"
+sample() {
+	capture "$@" >records.raw
+	print_records <records.raw >records
+}
+
+# The number of records for which an awk condition holds. "spot" is true for
+# the page that the program "accesses" uses.
+count() {
+	awk '{
+		cpu = $1; mode = $3; op = $4; spot = $6 ~ /^100000...$/; pa = $7; tid = $8
+		latency = $10; level = $14; tgid = $15; cpu_node = $17; mem_node = $18
+		period = $19; filtered = $21; atomic = $22; l1_miss = int($23 / 2) % 2
+	}'"$1"' { n++ } END { print n + 0 }' records
+}
+
+# The accesses to that page that the records stand for.
+estimate() {
+	awk '$6 ~ /^100000...$/ { sum += $19 } END { print sum + 0 }' records
+}
+
+# spin_on CPU [LOADS]
+spin_on() {
+	taskset -c "$1" accesses spin "${2:-1000000}"
+}
+
+# Starts numa_threads, and sets "workload" to its pid.
+start_workload() {
+	rm -f ready
+	numa_threads -r ready "$@" &
+	# shellcheck disable=SC2034 # for the caller
+	workload=$!
+	eventually test -e ready
+}
+
+# expect_remote_share FILE COMM PERCENT, within two points
+expect_remote_share() {
+	local share
+
+	share=$(jq -s --arg comm "$2" '[.[].rows[] | select(.comm == $comm)] |
+		(map(.est_remote) | add) * 100 / (map(.est_local + .est_remote + .est_unknown) | add)' "$1")
+	echo "# $2 is built to be $3% remote, and is reported as ${share:0:5}%"
+	expect_between "$share" $(($3 - 2)) $(($3 + 2)) "the remote share of $2"
+}
+
+perf_has_unit() {
+	[ -e /sys/bus/event_source/devices/arm_spe_0 ]
+}
+
+# as_nobody [+CAPABILITY,...] COMMAND...
+as_nobody() {
+	local capabilities=-all
+
+	[[ $1 != +* ]] || { capabilities=$1 && shift; }
+	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps "$capabilities" \
+		--ambient-caps "$capabilities" "$@"
+}
+
+# Both doctor and the other commands name the obstacle and a remedy.
+# expect_obstacle KEYWORD [WRAPPER...]
+expect_obstacle() {
+	expect_refusal 1 "\[$1\]" "${@:2}" spemon doctor
+	expect_match "$(cat refusal.err)" '^  remedy: .{10}'
+	mv refusal.err doctor.err
+	expect_refusal 1 "\[$1\]" "${@:2}" spemon top 1 1
+	diff doctor.err refusal.err
+	expect_equal "$(cat refusal.out)" ""
+}

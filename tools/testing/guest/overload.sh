@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# More samples than the CPU can take: counted, and the CPU goes on.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+set_up() {
+	fresh_driver
+	put ring_kb 16384
+}
+
+test_a_slow_bpf_program() {
+	capture -p 256 -s 3000 taskset -c 1 accesses spin 10000000 >/dev/null
+	counter_is_positive stalled_ns
+	expect_books_balance
+}
+
+test_a_fifo_hog() {
+	spemon top --json --period 256 -- taskset -c 1 chrt -f 99 accesses spin 20000000 >top.json
+	expect_json top.json '.[0] | .lost.stalled_ns > 0 and .rows[0].samples >= 4000'
+	expect_books_balance
+}
+
+# The log of switches overflows, and then a sample's process is unknown, not wrong.
+test_fifo_tasks_that_only_switch() {
+	put period 65536
+	sample taskset -c 1 chrt -f 99 sh -c \
+		'perf bench sched pipe -l 3000; echo $$ >pid; exec accesses spin 2000000'
+	expect_at_least "$(count spot)" 25
+	expect_equal "$(count "spot && tgid != -1 && tgid != $(cat pid)")" 0
+	expect_equal "$(count 'tgid == -1')" "$(counter unattributed)"
+}
+
+test_kernel_mode_at_the_shortest_period() {
+	put period 256
+	put kernel 1
+	echo 1 >"$TRACING/events/kmem/mm_spe_record/enable"
+	put enable 1
+	taskset -c 1 dd if=/dev/zero of=/dev/null bs=1 count=3000
+	put enable 0
+	expect_at_least "$(counter delivered)" 5000
+	expect_books_balance
+}
+
+test_a_slow_program_that_samples_itself() {
+	put period 256
+	put cpus 1
+	taskset -c 0 capture -k -s 500 taskset -c 1 accesses spin 1000000 >/dev/null 2>err ||
+		grep 'missed [0-9]* records' err
+	counter_is_positive stalled_ns
+	expect_books_balance
+}
+
+run_tests

@@ -1,0 +1,99 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Everything at once, on the debug kernel.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+ROUNDS=260
+
+# Refusals are fine here: the unit may be gone, or the ring in use.
+try() {
+	put "$@" 2>/dev/null || true
+}
+
+pick() {
+	shift $((RANDOM % $#))
+	choice=$1
+}
+
+change_setting() {
+	pick "period 2048" "period 16384" "period 65536" "ops load" "ops load,store" "kernel 0" \
+		"kernel 0" "kernel 1" "min_latency 0" "min_latency 100" "misses_only 0" "misses_only 1" \
+		"cpus all" "cpus all" "cpus 1-2" "flush_ms 1" "flush_ms 100" "ring_kb 64" "ring_kb 512"
+	# shellcheck disable=SC2086 # two words
+	try $choice
+}
+
+switch() {
+	pick 0 1 1
+	try enable "$choice"
+	sleep 0.1
+}
+
+change_machine() {
+	local cpu=/sys/devices/system/cpu/cpu$((2 + RANDOM % 2))/online
+
+	case $((RANDOM % 4)) in
+	0) rmmod mm_spe && modprobe mm_spe ;;
+	1) rmmod test_callback 2>/dev/null || modprobe test_callback ;;
+	*) echo $((1 - $(<"$cpu"))) >"$cpu" ;;
+	esac
+}
+
+use() {
+	case $((RANDOM % 8)) in
+	0) timeout -s KILL "1.$((RANDOM % 10))" spe_print 1000000 ;;
+	1 | 2 | 3) timeout -s KILL "0.$((2 + RANDOM % 8))" capture -p 4096 accesses spin 3000000 ;;
+	4) for _ in {1..12}; do (:) & done && wait ;;
+	5) echo $((RANDOM % 2)) >"$TRACING/events/kmem/mm_spe_record/enable" ;;
+	*) accesses spin 500000 ;;
+	esac >/dev/null 2>&1 || true
+}
+
+# repeat OPERATION SEED: keeps on until all have had their rounds
+repeat() {
+	local round
+
+	RANDOM=$2
+	for ((round = 0; round < ROUNDS; round++)); do
+		"$1"
+		echo "$1" >>operations
+		while (($(grep -cx use operations) < round - 3)); do
+			sleep 0.3
+		done
+	done
+}
+
+test_a_thousand_operations_at_once() {
+	local operation workers=() worker
+
+	: >operations
+	for operation in change_setting switch change_machine use; do
+		repeat "$operation" ${#workers[@]} &
+		workers+=($!)
+	done
+	for worker in "${workers[@]}"; do
+		wait "$worker"
+	done
+
+	put enable 0
+	eventually status_is stopped
+	echo "# $(wc -l <operations) operations, $(counter decoded) records," \
+		"$(spe_control power-downs) power-downs"
+	expect_at_least "$(wc -l <operations)" 1000
+	expect_at_least "$(counter delivered)" 10000
+	expect_equal "$(counter dropped) $(counter faults)" "0 0"
+	expect_books_balance
+}
+
+test_nothing_has_leaked() {
+	unload_all
+	# An object is reported when it is five seconds old and two scans miss it.
+	sleep 6
+	echo scan >/sys/kernel/debug/kmemleak
+	echo scan >/sys/kernel/debug/kmemleak
+	expect_equal "$(cat /sys/kernel/debug/kmemleak)" ""
+	expect_match "$(cat /proc/lockdep_stats)" 'debug_locks: +1$'
+}
+
+run_tests

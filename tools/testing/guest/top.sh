@@ -1,0 +1,172 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# spemon top.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Starts spemon top with --json into FILE, and sets "tool" to its pid.
+# start_top FILE [OPTION...]
+start_top() {
+	env --default-signal=INT spemon top --json "${@:2}" 0.3 >"$1" &
+	tool=$!
+	eventually test -s "$1"
+}
+
+stop_top() {
+	kill -INT "$1"
+	wait "$1"
+}
+
+test_known_shares_with_two_threads_on_one_cpu() {
+	unload_all
+	spemon top --json --period 1024 -- \
+		numa_threads -n 15000000 none:0:0 all:0:100 half:2:50 >top.json
+	expect_remote_share top.json none 0
+	expect_remote_share top.json half 50
+	expect_remote_share top.json all 100
+	expect_json top.json 'length == 1 and (.[0].rows[:2] | map(.comm)) == ["all", "half"]'
+	expect_json top.json '.[0].rows[] | select(.comm == "half") |
+		(.est_local + .est_remote + .est_unknown) / 15000000 | . > 0.98 and . < 1.02'
+	expect_json top.json '.[0].rows[0] | .est_crossed > .est_remote / 2 and
+		.est_crossed < .est_remote and .unknown > 0 and .unknown < .samples / 100'
+	expect_json top.json '.[0] | (.matrix | map(.samples) | add) == .samples and
+		(.rows | map(.samples) | add) == .samples'
+	expect_json top.json '[.[0].matrix[] | select(.samples > 5000) | [.cpu_node, .mem_node]] ==
+		[[0, 0], [0, 1], [1, 0], [1, 1]]'
+	expect_equal "$(get status) $(get period)" "stopped 65536"
+}
+
+test_the_keys_of_the_json() {
+	start_workload worker:0:50
+	spemon top --json --period 4096 0.5 2 >top.json
+	expect_json top.json 'length == 2 and .[1].time > .[0].time and .[0].version == 1'
+	expect_json top.json '.[0] | keys == ["filtered", "interval_ms", "kernel", "lost", "matrix",
+		"period", "rows", "running", "samples", "time", "version"]'
+	expect_json top.json '.[0].rows[0] | keys == ["comm", "est_crossed",
+		"est_crossed_wait_cycles", "est_local", "est_remote", "est_unknown", "local", "remote",
+		"samples", "tgid", "tid", "unknown"]'
+	expect_json top.json '.[0].matrix[0] | keys == ["cpu_node", "est_accesses", "mem_node", "samples"]'
+	expect_json top.json '.[0].lost | keys == ["bad_packets", "bpf_missed", "collisions", "dropped",
+		"faults", "map_full", "stalled_ns", "truncated", "unattributed", "untracked_tasks"]'
+	expect_json top.json ".[0].rows[0] | .comm == \"worker\" and .tgid == $workload and .tid > .tgid"
+}
+
+test_the_table() {
+	spemon top --period 4096 -n 2 -- numa_threads -n 3000000 near:0:0 far:2:100 >table
+	cat table
+	expect_match "$(head -n 1 table)" ' [0-9]+ samples in [0-9.]+ s, period 4096, user mode only$'
+	expect_match "$(cat table)" '^lost: '
+	expect_match "$(sed -n 5p table)" '^ +[0-9]+ +[0-9]+ far +7[0-9]{2} .* 0\.[0-9]% +(9[89]|100)\.'
+	expect_match "$(cat table)" '^\(1 more'
+	expect_match "$(cat table)" '^node 1 +(4[0-9]|50)\.[0-9]% +[0-9]\.[0-9]% +[01]\.[0-9]%$'
+	expect_between "$(wc -L <table)" 60 80 "the width"
+}
+
+test_by_process_and_by_name() {
+	local twice='numa_threads -n 1000000 a:0:0 b:1:100; numa_threads -n 1000000 a:0:0 b:1:100'
+
+	spemon top --json --period 1024 --by process -- sh -c "$twice" >top.json
+	expect_json top.json '[.[0].rows[] | select(.comm == "numa_threads")] | length == 2 and
+		all(has("tid") | not) and all(.samples > 1700)'
+	spemon top --json --period 1024 --by comm -- sh -c "$twice" >top.json
+	expect_json top.json '[.[0].rows[] | select(.comm == "b")] | length == 1 and
+		.[0].remote > 1650 and (.[0] | has("tgid") | not)'
+}
+
+test_a_process_with_its_present_and_future_children() {
+	local parent
+
+	start_workload stranger:3:100
+	mkfifo go
+	sh -c 'numa_threads -r started present:1:0 & read -r _ <go
+		numa_threads -n 1000000 future:2:0; kill $!' &
+	parent=$!
+	eventually test -e started
+	start_top top.json --period 4096 -p "$parent"
+	echo >go
+	wait "$tool"
+	expect_json top.json '[.[].rows[].comm] | contains(["present", "future"])'
+	expect_json top.json '[.[].rows[].comm] | any(. == "stranger" or . == "spemon") | not'
+}
+
+test_a_program_is_followed_until_its_orphans_end() {
+	local status=0
+
+	spemon top --json --period 1024 -- \
+		sh -c '(sleep 0.5; numa_threads -n 1000000 orphan:1:100) & exit 42' >top.json || status=$?
+	expect_equal "$status" 42
+	expect_json top.json 'length == 1 and .[0].rows[0].comm == "orphan"'
+}
+
+test_a_signal_is_passed_on_to_the_program() {
+	local status=0
+
+	spemon top --json -- numa_threads -r ready worker:0:0 >top.json &
+	eventually test -e ready
+	kill -TERM $!
+	wait $! || status=$?
+	expect_equal "$status" 143
+	expect_json top.json 'length == 1'
+}
+
+test_in_a_pid_namespace() {
+	start_workload stranger:3:100
+	unshare --pid --fork --mount-proc spemon top --json --period 1024 -- \
+		numa_threads -n 1000000 inside:0:100 >top.json
+	expect_json top.json '.[0].rows | .[0].comm == "inside" and all(.comm != "stranger")'
+}
+
+test_a_reused_pid_has_two_rows() {
+	spemon top --json --period 1024 -- \
+		sh -c 'accesses pid 20000 first; accesses pid 20000 second' >top.json
+	expect_json top.json '[.[0].rows[] | select(.tid == 20000)] |
+		(map(.comm) | sort) == ["first", "second"] and all(.samples > 410 and .samples < 470)'
+}
+
+test_hostile_names_stay_text() {
+	spemon top --json --period 1024 -- accesses pid 20000 $'"\033[2J\n\xff\xc3\xa9' >top.json
+	expect_json top.json 'any(.[0].rows[]; .comm == "\"\\x1b[2J\\x0a\\xffé")'
+}
+
+test_two_at_once_with_different_wishes_are_both_right() {
+	local first
+
+	start_top slow.json --period 16384
+	first=$tool
+	spemon top --json --period 1024 --kernel -- numa_threads -n 4000000 during:0:100 >fast.json
+	numa_threads -n 16000000 after:0:100
+	stop_top "$first"
+
+	expect_json fast.json '.[0].period == 1024 and .[0].kernel'
+	expect_json slow.json '.[-1].period == 16384 and all(.[].rows[]; .comm | test("^mem_sam") | not)'
+	expect_json slow.json '[.[].rows[] | select(.comm == "during").est_remote] | add / 4000000 |
+		. > 0.97 and . < 1.02'
+	expect_json slow.json '[.[].rows[] | select(.comm == "after").est_remote] | add / 16000000 |
+		. > 0.97 and . < 1.02'
+}
+
+test_a_filter_and_losses_are_shown() {
+	put ops load
+	spemon top --period 1024 -- taskset -c 1 sh -c 'spe_control garbage; accesses spin 100000' >table
+	expect_match "$(cat table)" '^a filter is set'
+	expect_match "$(cat table)" '^lost: 1 records dropped, 46 bad packets'
+}
+
+test_a_closed_pipe_ends_it() {
+	spemon top 0.1 | head -n 1
+	expect_equal "$(get status)" stopped
+}
+
+test_bad_targets_and_a_full_disk() {
+	local thread
+
+	start_workload worker:0:0
+	thread=$(find "/proc/$workload/task" -mindepth 1 -maxdepth 1 ! -name "$workload" -printf %f)
+	expect_refusal 1 'there is no process 29999' spemon top -p 29999
+	expect_refusal 1 "$thread is a thread" spemon top -p "$thread"
+	expect_refusal 1 'cannot run no-such-program: No such file' spemon top -- no-such-program
+	expect_refusal 1 'cannot write the output: No space' sh -c 'spemon top 0.1 >/dev/full'
+	expect_equal "$(get status)" stopped
+}
+
+run_tests

@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# tools/lab/run, and the strictness of the model.
+# shellcheck source=tools/testing/host/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+RUN=$TOP/tools/lab/run
+
+test_output_status_and_share_come_through() {
+	local status=0
+
+	# shellcheck disable=SC2016 # for the guest's shell
+	"$RUN" --nodes 1 --cpus 2 --share . -- sh -c 'printf "%s\0" "$1"; echo oops >/dev/stderr
+		nproc >/share/cpus; lsmod >/share/modules; sleep 1000 & exit 7' - $'a "b"\n$c' \
+		>out 2>err || status=$?
+	expect_equal "$status" 7
+	cmp out <(printf 'a "b"\n%sc\0' '$')
+	expect_match "$(cat err)" '^oops$'
+	expect_equal "$(cat cpus)" 2
+	expect_equal "$(grep -c spe modules)" 0
+}
+
+test_wrong_options() {
+	expect_refusal 2 "unknown option '--fast'" "$RUN" --fast
+	expect_refusal 2 "no kernel named '5.4'" "$RUN" --kernel 5.4
+	expect_refusal 2 "--cpus takes a number" "$RUN" --cpus=many
+	expect_refusal 2 "--nodes needs a value" "$RUN" --nodes
+	expect_refusal 2 "4 CPUs do not divide among 3 nodes" "$RUN" --nodes 3
+	expect_refusal 2 "cannot read 'nothing'" "$RUN" --replay nothing
+	expect_refusal 125 "no core named 'z80'" "$RUN" --spe core=z80 -- true
+}
+
+test_a_hang_fails_the_run() {
+	expect_refusal 125 'the guest hung' "$RUN" --timeout 3 -- sleep 1000
+}
+
+test_a_kernel_warning_fails_the_run() {
+	expect_refusal 125 'WARNING: .*test_misuse' guest 'modprobe test_misuse how=warn'
+}
+
+# Also shows that the driver stops the unit, or the model would object.
+test_shutdown_while_sampling_and_records_wait_for_the_barrier() {
+	guest 'modprobe test_misuse how=early
+		modprobe mm_spe
+		echo 1 >/sys/kernel/mem_sampling/enable' --cpus 2
+}
+
+misuse() {
+	expect_refusal 125 "illegal use of SPE.*$2" guest "modprobe test_misuse how=$1" --cpus 2
+}
+
+test_erratum_1978083() {
+	misuse erratum 'PMBPTR at or past the limit'
+	misuse no-isb 'no ISB'
+}
+
+test_rewriting_a_running_buffer() {
+	misuse rewrite 'PMBPTR_EL1 written while the buffer is running'
+}
+
+test_a_write_outside_the_buffer() {
+	misuse outside 'write outside the buffer'
+}
+
+test_stopping_without_the_barrier() {
+	misuse no-psb 'no PSB CSYNC'
+}
+
+test_running_at_shutdown() {
+	misuse leave 'still enabled at shutdown'
+}
+
+run_tests
