@@ -32,7 +32,8 @@ int main(int argc, char **argv)
 			err(1, "cannot read the counts");
 		if (counts.remote)
 			printf("%7d %14llu %14llu %6.1f%%\n", (int)tid, counts.local, counts.remote,
-			       100.0 * (double)counts.remote / (double)(counts.local + counts.remote));
+			       100.0 * (double)counts.remote /
+				       (double)(counts.local + counts.remote));
 	}
 	if (bpf->bss->nr_lost)
 		warnx("%llu samples of further threads were not counted", bpf->bss->nr_lost);

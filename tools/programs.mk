@@ -55,3 +55,13 @@ $(O)/skeletons/%.skel.h: $(O)/obj/%.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< >$@
 
 -include $(shell find $(O)/obj $(O)/sanitized -name '*.d' 2>/dev/null)
+
+tidy_sources := $(wildcard tools/spemon/*.c tools/lib/*.c samples/*.c) \
+	$(decoder)/spe_decoder.c $(decoder)/spe_level.c
+
+.PHONY: tidy
+tidy: $(tidy_sources:%=tidy/%)
+tidy/%.bpf.c:
+	clang-tidy --quiet $*.bpf.c -- $(bpf_flags)
+tidy/%.c: all
+	clang-tidy --quiet $*.c -- $(c_flags)

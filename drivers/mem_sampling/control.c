@@ -266,12 +266,16 @@ void ms_hold_drop(struct ms_hold *hold)
 	mutex_unlock(&control_lock);
 }
 
-static unsigned int count_active_cpus(void)
+static unsigned int count_active_cpus(bool failed)
 {
 	unsigned int cpu, nr = 0;
 
-	for_each_possible_cpu(cpu)
-		nr += READ_ONCE(per_cpu(ms_cpus, cpu).active);
+	for_each_possible_cpu(cpu) {
+		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+
+		if (READ_ONCE(state->active))
+			nr += (READ_ONCE(state->health) == MEM_SAMPLING_FAILED) == failed;
+	}
 	return nr;
 }
 
@@ -281,7 +285,7 @@ void ms_describe(struct mem_sampling_info *info)
 
 	mutex_lock(&control_lock);
 	config = wanted_config();
-	info->nr_sampling_cpus = count_active_cpus();
+	info->nr_sampling_cpus = count_active_cpus(false);
 	mutex_unlock(&control_lock);
 
 	info->period = config.period;
@@ -300,8 +304,10 @@ ssize_t ms_show_status(char *page)
 		strscpy(reason, "(no-driver): mm_spe is not loaded", sizeof(reason));
 	else if (!has_units())
 		ms_source->explain(reason, sizeof(reason));
-	else if (count_active_cpus())
+	else if (count_active_cpus(false))
 		state = "running";
+	else if (count_active_cpus(true))
+		strscpy(reason, "(faulted): every sampled CPU's unit has failed", sizeof(reason));
 	else if (!is_wanted())
 		state = "stopped";
 	else if (start_error)

@@ -11,6 +11,7 @@
 #include <linux/mem_sampling_source.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
+#include <linux/seqlock.h>
 #include <linux/wait.h>
 
 #include "ring.h"
@@ -40,6 +41,11 @@ struct ms_cpu {
 	u64 newest_ns;
 	u64 thread_runtime_ns;
 	struct mem_sampling_stats stats;
+
+	/* Covers these two and stats.stalled_ns. */
+	seqcount_t health_seq;
+	enum mem_sampling_health health;
+	u64 health_since_ns;
 };
 
 DECLARE_PER_CPU(struct ms_cpu, ms_cpus);
@@ -95,7 +101,10 @@ void ms_cpu_configure(unsigned int cpu, const struct mem_sampling_config *config
 void ms_cpu_stop(unsigned int cpu);
 void ms_cpu_release(unsigned int cpu);
 int ms_flush_all(void);
+
+/* stats.c */
 void ms_sum_stats(struct mem_sampling_stats *sum);
+void ms_publish_stats(struct ms_cpu *state);
 
 /* deliver.c */
 void ms_clock_init(u32 counter_hz);

@@ -35,6 +35,22 @@ struct node_table {
 static DEFINE_MUTEX(table_lock);
 static struct node_table __rcu *current_table;
 
+/* The first range starts at 0, so every address is in one. */
+static int node_of_address(const struct node_table *table, u64 address)
+{
+	const struct node_range *range = table->ranges;
+	unsigned int nr = table->nr;
+
+	while (nr > 1) {
+		unsigned int half = nr / 2;
+
+		if (range[half].start <= address)
+			range += half;
+		nr -= half;
+	}
+	return range->node;
+}
+
 static int node_of_pfn(unsigned long pfn)
 {
 	struct page *page = pfn_to_online_page(pfn);
@@ -109,6 +125,25 @@ static struct node_table *build_table(void)
 	return table ? append(table, done, MEM_SAMPLING_NO_NODE) : NULL;
 }
 
+/* Memory comes and goes a block at a time, and a full scan for each is slow. */
+static struct node_table *update_table(const struct node_table *old, unsigned long start,
+				       unsigned long end)
+{
+	struct node_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
+	unsigned int i;
+
+	for (i = 0; table && i < old->nr && old->ranges[i].start < PFN_PHYS(start); i++)
+		table = append(table, PHYS_PFN(old->ranges[i].start), old->ranges[i].node);
+	table = add_span(table, start, end);
+	if (table)
+		table = append(table, end, node_of_address(old, PFN_PHYS(end)));
+	for (; table && i < old->nr; i++) {
+		if (old->ranges[i].start > PFN_PHYS(end))
+			table = append(table, PHYS_PFN(old->ranges[i].start), old->ranges[i].node);
+	}
+	return table;
+}
+
 static void replace_table(struct node_table *table)
 {
 	table = rcu_replace_pointer(current_table, table, lockdep_is_held(&table_lock));
@@ -117,22 +152,25 @@ static void replace_table(struct node_table *table)
 }
 
 /* Without a new table every node is unknown, which is better than wrong. */
-static int rebuild_table(void)
+static int refresh_table(const struct memory_notify *change)
 {
 	struct node_table *table;
 
 	mutex_lock(&table_lock);
-	table = build_table();
+	table = rcu_dereference_protected(current_table, lockdep_is_held(&table_lock));
+	if (table && change)
+		table = update_table(table, change->start_pfn,
+				     change->start_pfn + change->nr_pages);
+	else
+		table = build_table();
 	replace_table(table);
 	mutex_unlock(&table_lock);
 	return table ? 0 : -ENOMEM;
 }
 
-static int memory_changed(struct notifier_block *block, unsigned long event, void *data)
+static int memory_changed(struct notifier_block *block, unsigned long event, void *change)
 {
-	bool changed = event == MEM_ONLINE || event == MEM_OFFLINE;
-
-	if (changed && rebuild_table())
+	if ((event == MEM_ONLINE || event == MEM_OFFLINE) && refresh_table(change))
 		pr_warn("out of memory: nodes are unknown until sampling restarts\n");
 	return NOTIFY_OK;
 }
@@ -145,7 +183,7 @@ int ms_nodes_start(void)
 
 	if (err)
 		return err;
-	err = rebuild_table();
+	err = refresh_table(NULL);
 	if (err)
 		ms_nodes_stop();
 	return err;
@@ -157,22 +195,6 @@ void ms_nodes_stop(void)
 	mutex_lock(&table_lock);
 	replace_table(NULL);
 	mutex_unlock(&table_lock);
-}
-
-/* The first range starts at 0, so every address is in one. */
-static int node_of_address(const struct node_table *table, u64 address)
-{
-	const struct node_range *range = table->ranges;
-	unsigned int nr = table->nr;
-
-	while (nr > 1) {
-		unsigned int half = nr / 2;
-
-		if (range[half].start <= address)
-			range += half;
-		nr -= half;
-	}
-	return range->node;
 }
 
 void ms_attribute_nodes(struct mem_sampling_record *records, unsigned int nr)

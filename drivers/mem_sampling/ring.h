@@ -19,7 +19,8 @@ struct ms_ring {
 };
 
 /* @nr must not exceed the number of slots. */
-static inline void ms_ring_write(struct ms_ring *ring, const struct mem_sampling_record *records, unsigned int nr)
+static inline void ms_ring_write(struct ms_ring *ring, const struct mem_sampling_record *records,
+				 unsigned int nr)
 {
 	unsigned int slot = ring->head & (ring->nr_slots - 1);
 	unsigned int until_end = min(nr, ring->nr_slots - slot);

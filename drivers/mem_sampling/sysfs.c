@@ -41,14 +41,14 @@ static int parse_switch(const char *text, bool *on)
 	return min(index, 0);
 }
 
-#define DEFINE_SWITCH(name, member)                                                \
-	static int name##_parse(const char *text, struct ms_settings *settings)    \
-	{                                                                          \
-		return parse_switch(text, &settings->member);                      \
-	}                                                                          \
-	static int name##_print(char *page, const struct ms_settings *settings)    \
-	{                                                                          \
-		return sysfs_emit(page, "%d\n", settings->member);                 \
+#define DEFINE_SWITCH(name, member)                                             \
+	static int name##_parse(const char *text, struct ms_settings *settings) \
+	{                                                                       \
+		return parse_switch(text, &settings->member);                   \
+	}                                                                       \
+	static int name##_print(char *page, const struct ms_settings *settings) \
+	{                                                                       \
+		return sysfs_emit(page, "%d\n", settings->member);              \
 	}
 
 DEFINE_SWITCH(enable, enable)
@@ -205,34 +205,20 @@ static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attribu
 	return sysfs_emit(page, "%llu\n", *(u64 *)((void *)&sum + counter->offset));
 }
 
-#define SETTING(name) { __ATTR(name, 0644, setting_show, setting_store), name##_parse, name##_print }
+#define SETTING(name) \
+	{ __ATTR(name, 0644, setting_show, setting_store), name##_parse, name##_print }
 #define COUNTER(name) \
 	{ __ATTR(name, 0444, counter_show, NULL), offsetof(struct mem_sampling_stats, name) }
 
 static struct setting setting_files[] = {
-	SETTING(enable),
-	SETTING(period),
-	SETTING(ops),
-	SETTING(min_latency),
-	SETTING(misses_only),
-	SETTING(kernel),
-	SETTING(cpus),
-	SETTING(flush_ms),
+	SETTING(enable),      SETTING(period), SETTING(ops),  SETTING(min_latency),
+	SETTING(misses_only), SETTING(kernel), SETTING(cpus), SETTING(flush_ms),
 };
 
 static struct counter counter_files[] = {
-	COUNTER(decoded),
-	COUNTER(delivered),
-	COUNTER(filtered),
-	COUNTER(dropped),
-	COUNTER(bad_packets),
-	COUNTER(truncated),
-	COUNTER(collisions),
-	COUNTER(faults),
-	COUNTER(busy_ns),
-	COUNTER(stalled_ns),
-	COUNTER(unattributed),
-	COUNTER(spurious_irqs),
+	COUNTER(decoded),     COUNTER(delivered),  COUNTER(filtered),	  COUNTER(dropped),
+	COUNTER(bad_packets), COUNTER(truncated),  COUNTER(collisions),	  COUNTER(faults),
+	COUNTER(busy_ns),     COUNTER(stalled_ns), COUNTER(unattributed), COUNTER(spurious_irqs),
 };
 
 static struct kobj_attribute ring_kb_file = __ATTR_RW(ring_kb);

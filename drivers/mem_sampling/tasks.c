@@ -8,8 +8,8 @@
  */
 #include <linux/cgroup.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 #include <linux/tracepoint.h>
+#include <linux/vmalloc.h>
 
 #include "internal.h"
 
@@ -21,6 +21,7 @@ struct task_entry {
 	u64 cgroup_id;
 	u32 tid;
 	u32 tgid;
+	u32 hardware_tid; /* the id at the last switch, which exec may have changed */
 };
 
 /* The entry at tail is the task of the newest record attributed. */
@@ -28,6 +29,7 @@ struct ms_task_log {
 	unsigned int head;
 	unsigned int tail;
 	bool flush_requested;
+	u32 hardware_tid;
 	struct task_entry entries[LOG_SIZE];
 };
 
@@ -48,7 +50,7 @@ static u64 cgroup_id_of(struct task_struct *task)
 	return id;
 }
 
-static void note_task(struct task_struct *task)
+static void note_task(struct task_struct *task, bool switching)
 {
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
 	struct ms_task_log *log = state->tasks;
@@ -57,6 +59,8 @@ static void note_task(struct task_struct *task)
 
 	if (!state->logs_tasks)
 		return;
+	if (switching || log->hardware_tid == UNKNOWN_TASK)
+		log->hardware_tid = task->pid;
 
 	/* The entry before the tail is kept too, for ms_attribute_task(). */
 	used = log->head - READ_ONCE(log->tail) + 1;
@@ -74,6 +78,7 @@ static void note_task(struct task_struct *task)
 	/* The last free entry stands for all tasks until there is room again. */
 	entry->tid = used == LOG_SIZE - 1 ? UNKNOWN_TASK : task->pid;
 	entry->tgid = task->tgid;
+	entry->hardware_tid = log->hardware_tid;
 	WRITE_ONCE(log->head, log->head + 1);
 }
 
@@ -82,14 +87,14 @@ void ms_task_log_note_current(void)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	note_task(current);
+	note_task(current, false);
 	local_irq_restore(flags);
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	note_task(next);
+	note_task(next, true);
 }
 
 /* A thread that calls exec takes over its process's id. */
@@ -158,14 +163,15 @@ void ms_tasks_stop(void)
 	remove_hooks(ARRAY_SIZE(hooks));
 }
 
-/* Free it with kvfree(). */
+/* Free it with vfree(). */
 struct ms_task_log *ms_task_log_alloc(int node)
 {
-	struct ms_task_log *log = kvzalloc_node(sizeof(*log), GFP_KERNEL, node);
+	struct ms_task_log *log = vzalloc_node(sizeof(*log), node);
 
 	if (log) {
 		entry_at(log, 0)->tid = UNKNOWN_TASK;
 		entry_at(log, -1)->tid = UNKNOWN_TASK;
+		log->hardware_tid = UNKNOWN_TASK;
 		log->head = 1;
 	}
 	return log;
@@ -197,11 +203,12 @@ void ms_attribute_task(struct ms_task_log *log, struct mem_sampling_record *reco
 	struct task_entry *entry = entry_at(log, log->tail);
 
 	/* Near a switch, the hardware's thread id and the log may be one apart. */
-	if ((record->flags & MEM_SAMPLING_HAS_TID) && unlikely(entry->tid != record->context_id)) {
+	if ((record->flags & MEM_SAMPLING_HAS_TID) &&
+	    unlikely(entry->hardware_tid != record->context_id)) {
 		entry = entry_at(log, log->tail - 1);
-		if (entry->tid != record->context_id && log->tail + 1 != head)
+		if (entry->hardware_tid != record->context_id && log->tail + 1 != head)
 			entry = entry_at(log, log->tail + 1);
-		if (entry->tid != record->context_id)
+		if (entry->hardware_tid != record->context_id)
 			return;
 	}
 	if (unlikely(entry->tid == UNKNOWN_TASK))

@@ -7,15 +7,18 @@
  */
 #include <linux/export.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/smpboot.h>
 #include <linux/timekeeping.h>
+#include <linux/vmalloc.h>
+#include <uapi/linux/sched/types.h>
 
 #include "compat.h"
 #include "internal.h"
 
 #define FLUSH_TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
+/* Longer than real-time throttling makes a normal thread wait. */
+#define PATIENCE (3 * HZ)
 
 DEFINE_PER_CPU(struct ms_cpu, ms_cpus);
 static DEFINE_PER_CPU(struct task_struct *, ms_threads);
@@ -88,18 +91,6 @@ static void flush(struct ms_cpu *state)
 	ms_source->drain();
 	ms_task_log_forget_before(state->tasks, tick);
 	state->newest_ns = max(state->newest_ns, now_ns);
-	/* Pairs with the reader's acquire of complete_ns, before it loads head. */
-	smp_store_release(&state->ring->header->complete_ns, now_ns);
-}
-
-static void publish_stats(struct ms_cpu *state)
-{
-	u64 *shared = (u64 *)&state->ring->header->stats;
-	u64 *own = (u64 *)&state->stats;
-	unsigned int i;
-
-	for (i = 0; i < sizeof(state->stats) / sizeof(u64); i++)
-		WRITE_ONCE(shared[i], READ_ONCE(own[i]));
 }
 
 /* The scheduler's figure leaves out preemption, and is one pass behind. */
@@ -134,8 +125,10 @@ static void work(unsigned int cpu)
 		ms_source->drain();
 		if (ticket != state->flushes_done)
 			flush(state);
+		/* Pairs with a reader's acquire of it, before the reader loads head. */
+		smp_store_release(&state->ring->header->complete_ns, state->newest_ns);
 		count_busy_time(state);
-		publish_stats(state);
+		ms_publish_stats(state);
 	}
 	mutex_unlock(&state->lock);
 
@@ -167,12 +160,12 @@ int ms_cpu_prepare(unsigned int cpu)
 	state->ring = ms_ring_of(cpu);
 	state->tasks = ms_task_log_alloc(cpu_to_mem(cpu));
 	if (!state->ring || !state->tasks) {
-		kvfree(state->tasks);
+		vfree(state->tasks);
 		ms_source->release(cpu);
 		return -ENOMEM;
 	}
 
-	publish_stats(state);
+	ms_publish_stats(state);
 	set_active(state, true);
 	return 0;
 }
@@ -208,6 +201,7 @@ void ms_cpu_configure(unsigned int cpu, const struct mem_sampling_config *config
 static void stop_this_cpu(void *unused)
 {
 	ms_source->stop();
+	mem_sampling_set_health(MEM_SAMPLING_HEALTHY);
 	this_cpu_write(ms_cpus.logs_tasks, false);
 }
 
@@ -221,22 +215,51 @@ void ms_cpu_stop(unsigned int cpu)
 	request_flush(cpu);
 }
 
+/*
+ * Where throttling is off, a real-time task can starve the thread for ever, and
+ * we would wait with CPU hotplug held off. Only a deadline outranks every such
+ * task, so the thread gets a tenth of the CPU that way until it is done.
+ */
+static void finish_by_force(unsigned int cpu, int ticket)
+{
+	struct task_struct *thread = per_cpu(ms_threads, cpu);
+	struct sched_attr before = {
+		.sched_policy = thread->policy,
+		.sched_priority = thread->rt_priority,
+		.sched_nice = task_nice(thread),
+	};
+	struct sched_attr urgent = {
+		.sched_policy = SCHED_DEADLINE,
+		.sched_runtime = NSEC_PER_MSEC / 2,
+		.sched_deadline = 5 * NSEC_PER_MSEC,
+	};
+	bool boosted = thread->policy != SCHED_DEADLINE && !sched_setattr_nocheck(thread, &urgent);
+
+	wait_event(flush_waiters, has_flushed(per_cpu_ptr(&ms_cpus, cpu), ticket));
+	set_active(per_cpu_ptr(&ms_cpus, cpu), false);
+	if (boosted)
+		sched_setattr_nocheck(thread, &before);
+}
+
 void ms_cpu_release(unsigned int cpu)
 {
 	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
 	int ticket = atomic_read(&state->flushes_wanted);
 
-	wait_event(flush_waiters, has_flushed(state, ticket));
-	set_active(state, false);
+	if (wait_event_timeout(flush_waiters, has_flushed(state, ticket), PATIENCE))
+		set_active(state, false);
+	else
+		finish_by_force(cpu, ticket);
 	wake_up_all(&flush_waiters);
 
 	ms_source->release(cpu);
-	kvfree(state->tasks);
+	vfree(state->tasks);
 }
 
 /* Takes no lock, so a CPU that is slow to flush holds up only the caller. */
 int ms_flush_all(void)
 {
+	long left = PATIENCE;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
@@ -247,23 +270,12 @@ int ms_flush_all(void)
 		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
 		int ticket = atomic_read(&state->flushes_wanted);
 
-		if (wait_event_interruptible(flush_waiters, has_flushed(state, ticket)))
-			return -ERESTARTSYS;
+		left = wait_event_interruptible_timeout(flush_waiters, has_flushed(state, ticket),
+							left);
+		if (left <= 0)
+			return left ?: -ETIMEDOUT;
 	}
 	return 0;
-}
-
-void ms_sum_stats(struct mem_sampling_stats *sum)
-{
-	unsigned int cpu, i;
-
-	memset(sum, 0, sizeof(*sum));
-	for_each_possible_cpu(cpu) {
-		u64 *counters = (u64 *)&per_cpu(ms_cpus, cpu).stats;
-
-		for (i = 0; i < sizeof(*sum) / sizeof(u64); i++)
-			((u64 *)sum)[i] += READ_ONCE(counters[i]);
-	}
 }
 
 static struct smp_hotplug_thread threads = {
@@ -281,6 +293,7 @@ int __init ms_workers_init(void)
 		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
 
 		mutex_init(&state->lock);
+		seqcount_init(&state->health_seq);
 		hrtimer_setup(&state->flush_timer, flush_timer_expired, CLOCK_MONOTONIC,
 			      FLUSH_TIMER_MODE);
 		state->flush_work = IRQ_WORK_INIT_HARD(flush_work_queued);

@@ -77,6 +77,13 @@ void mem_sampling_unregister_source(void);
 void mem_sampling_add_units(const struct cpumask *cpus);
 void mem_sampling_remove_units(void);
 
+enum mem_sampling_health {
+	MEM_SAMPLING_HEALTHY,
+	MEM_SAMPLING_STALLED, /* it waits for a free buffer */
+	MEM_SAMPLING_FAILED, /* it stays stopped */
+};
+
+void mem_sampling_set_health(enum mem_sampling_health health);
 void mem_sampling_buffer_started(void);
 void mem_sampling_buffer_closed(void);
 void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,

@@ -10,10 +10,11 @@
 
 int claim_main(int argc, char **argv)
 {
-	parse_no_options(argc, argv,
-			 "Load mm_spe and give it the SPE unit, until 'spemon release'.\v"
-			 "This is for /sys/kernel/mem_sampling/enable and your own BPF programs; "
-			 "spemon's views need no claim. A running perf session is never interrupted.");
+	parse_no_options(
+		argc, argv,
+		"Load mm_spe and give it the SPE unit, until 'spemon release'.\v"
+		"This is for /sys/kernel/mem_sampling/enable and your own BPF programs; "
+		"spemon's views need no claim. A running perf session is never interrupted.");
 	if (check_host() || unit_claim())
 		return EXIT_FAILURE;
 	say("mm_spe has the SPE unit");

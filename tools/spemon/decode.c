@@ -23,13 +23,12 @@ static const struct argp_option option_list[] = {
 	{},
 };
 
-static const char help[] =
-	"Print each complete record of raw SPE data as one line of JSON.\v"
-	"FILE may be - for standard input. Keys are the fields of struct\n"
-	"mem_sampling_record, and those that a record lacks are left out.\n"
-	"Damage is skipped and counted, and makes the exit status 1.\n\n"
-	"Example:\n"
-	"  spemon decode buffer.spe | jq -r 'select(.latency > 300) | .from_ip'";
+static const char help[] = "Print each complete record of raw SPE data as one line of JSON.\v"
+			   "FILE may be - for standard input. Keys are the fields of struct\n"
+			   "mem_sampling_record, and those that a record lacks are left out.\n"
+			   "Damage is skipped and counted, and makes the exit status 1.\n\n"
+			   "Example:\n"
+			   "  spemon decode buffer.spe | jq -r 'select(.latency > 300) | .from_ip'";
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -118,8 +117,8 @@ static int report(const char *name, const struct spe_input *in, __u64 nr_records
 	if (!in->origin)
 		return fail("%s is empty", name);
 	if (in->bad_packets || in->damaged)
-		return fail("%s is damaged%s: %llu bad packets, %llu records lost, %llu decoded", name,
-			    nr_records > in->bad_packets ? "" : ", or is not SPE data",
+		return fail("%s is damaged%s: %llu bad packets, %llu records lost, %llu decoded",
+			    name, nr_records > in->bad_packets ? "" : ", or is not SPE data",
 			    in->bad_packets, in->damaged + in->cut, nr_records);
 	if (!nr_records)
 		return fail("%s has no complete record", name);

@@ -48,7 +48,7 @@ static int take_samples(int device, struct findings *findings, struct mem_sampli
 	while (!err && findings->samples < ENOUGH_SAMPLES &&
 	       clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		make_accesses();
-		if (sampler_sync(device, info)) {
+		if (sampler_sync(device, info) < 0) {
 			ring_reader_close(&reader);
 			return -1;
 		}

@@ -99,8 +99,9 @@ static int sync_state(struct live *live, struct profile *profile)
 {
 	struct mem_sampling_info info;
 	__u64 lost[NR_LOSSES];
+	int incomplete = sampler_sync(live->device, &info);
 
-	if (sampler_sync(live->device, &info))
+	if (incomplete < 0)
 		return -1;
 
 	lost[LOSS_DROPPED] = info.stats.dropped;
@@ -113,6 +114,7 @@ static int sync_state(struct live *live, struct profile *profile)
 	lost[LOSS_MAP_FULL] = live->bpf->bss->nr_map_full;
 	lost[LOSS_BPF_MISSED] = count_missed(live->counter);
 	lost[LOSS_UNTRACKED_TASKS] = live->bpf->bss->nr_untracked_tasks;
+	lost[LOSS_LATE_FLUSHES] = live->lost[LOSS_LATE_FLUSHES] + incomplete;
 	for (int i = 0; i < NR_LOSSES; i++) {
 		profile->lost[i] += lost[i] - live->lost[i];
 		live->lost[i] = lost[i];

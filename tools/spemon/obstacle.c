@@ -51,6 +51,8 @@ static const struct obstacle {
 	{ "busy", "another driver holds the SPE unit", "unload that driver" },
 	{ "no-cpus", "no CPU is both selected and able to sample",
 	  "write CPUs that are online and have SPE to /sys/kernel/mem_sampling/cpus" },
+	{ "faulted", "the SPE unit has failed on every sampled CPU",
+	  "see dmesg; it is tried again once all sampling has stopped" },
 	{ "no-samples", "the SPE unit is running but gives no samples",
 	  "check the filters and 'cpus' in /sys/kernel/mem_sampling, and see dmesg" },
 	{ "no-physical-addresses",
@@ -74,7 +76,8 @@ bool obstacle_is_known(const char *keyword)
 
 int report_obstacle(const char *keyword, const char *detail)
 {
-	const struct obstacle other = { keyword, "the driver cannot use the SPE unit", "see dmesg" };
+	const struct obstacle other = { keyword, "the driver cannot use the SPE unit",
+					"see dmesg" };
 	const struct obstacle *obstacle = find(keyword) ?: &other;
 
 	return fail("%s [%s]%s%s\n  remedy: %s", obstacle->cause, keyword,

@@ -34,8 +34,9 @@ unsigned long parse_number(const struct argp_state *state, const char *what, con
 	errno = 0;
 	number = strtoul(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most)
-		argp_failure(state, EXIT_USAGE, 0, "%s must be a whole number from %lu to %lu, not '%s'",
-			     what, least, most, text);
+		argp_failure(state, EXIT_USAGE, 0,
+			     "%s must be a whole number from %lu to %lu, not '%s'", what, least,
+			     most, text);
 	return number;
 }
 

@@ -97,8 +97,9 @@ static int compare_tasks(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return COMPARE(a->tgid, b->tgid) ?: COMPARE(a->tid, b->tid) ?:
-	       COMPARE(a->name.start_ns, b->name.start_ns);
+	return COMPARE(a->tgid, b->tgid)       ?:
+		       COMPARE(a->tid, b->tid) ?:
+						 COMPARE(a->name.start_ns, b->name.start_ns);
 }
 
 static int compare_comms(const void *left, const void *right)
@@ -114,7 +115,8 @@ static int compare_ranks(const void *left, const void *right)
 	int order = COMPARE(b->est_crossed_wait_cycles, a->est_crossed_wait_cycles);
 
 	if (!order)
-		order = COMPARE(b->est_accesses[PLACEMENT_REMOTE], a->est_accesses[PLACEMENT_REMOTE]);
+		order = COMPARE(b->est_accesses[PLACEMENT_REMOTE],
+				a->est_accesses[PLACEMENT_REMOTE]);
 	if (!order)
 		order = COMPARE(sum_placements(b->est_accesses), sum_placements(a->est_accesses));
 	if (!order)

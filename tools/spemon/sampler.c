@@ -58,10 +58,11 @@ int sampler_hold(int device, __u32 period, bool kernel)
 
 int sampler_sync(int device, struct mem_sampling_info *info)
 {
-	if (TEMP_FAILURE_RETRY(ioctl(device, MEM_SAMPLING_IOC_FLUSH)) ||
-	    ioctl(device, MEM_SAMPLING_IOC_INFO, info))
+	bool incomplete = TEMP_FAILURE_RETRY(ioctl(device, MEM_SAMPLING_IOC_FLUSH));
+
+	if ((incomplete && errno != ETIMEDOUT) || ioctl(device, MEM_SAMPLING_IOC_INFO, info))
 		return report_error("collect the samples");
-	return 0;
+	return incomplete;
 }
 
 void sampler_close(int device)

@@ -33,7 +33,8 @@ static void note_signal(int number, siginfo_t *info, void *context)
 
 void catch_signals(void)
 {
-	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction action = { .sa_sigaction = note_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction before;
 
 	for (size_t i = 0; i < ARRAY_SIZE(caught_signals); i++) {

@@ -19,6 +19,7 @@ static const char *const loss_keys[NR_LOSSES] = {
 	[LOSS_MAP_FULL] = "map_full",
 	[LOSS_BPF_MISSED] = "bpf_missed",
 	[LOSS_UNTRACKED_TASKS] = "untracked_tasks",
+	[LOSS_LATE_FLUSHES] = "late_flushes",
 };
 
 static void add_row(struct json_object *object, const struct row *row, enum grouping by)

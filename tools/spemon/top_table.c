@@ -25,6 +25,7 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_MAP_FULL] = "samples beyond the table's size",
 	[LOSS_BPF_MISSED] = "samples skipped by BPF",
 	[LOSS_UNTRACKED_TASKS] = "tasks not followed",
+	[LOSS_LATE_FLUSHES] = "flushes that a busy CPU missed",
 };
 
 static void print_share(__u64 part, __u64 whole)
@@ -147,8 +148,9 @@ static int next_mem_node(const struct summary *summary, int after)
 	return next;
 }
 
-#define for_each_mem_node(node, summary) \
-	for (int node = next_mem_node(summary, -1); node != INT_MAX; node = next_mem_node(summary, node))
+#define for_each_mem_node(node, summary)                             \
+	for (int node = next_mem_node(summary, -1); node != INT_MAX; \
+	     node = next_mem_node(summary, node))
 
 static void print_node_pair(const struct summary *summary, int cpu_node, int mem_node)
 {

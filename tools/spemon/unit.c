@@ -59,7 +59,7 @@ static bool status_is(const char *keyword)
 static bool unit_is_ours(void)
 {
 	return status_is("stopped") || status_is("running") || status_is("no-cpus") ||
-	       status_is("start-failed");
+	       status_is("start-failed") || status_is("faulted");
 }
 
 int unit_report_status(void)
@@ -169,7 +169,8 @@ static int give_to_perf(void)
 
 	unlink(BORROWED);
 	if (module_load(PERF_DRIVER, complaint, sizeof(complaint)))
-		return fail("the SPE unit is free, but perf's driver does not load (%s)", complaint);
+		return fail("the SPE unit is free, but perf's driver does not load (%s)",
+			    complaint);
 	offer_device();
 	if (!perf_has_unit())
 		return fail("perf's driver is loaded but has no SPE unit; see dmesg");

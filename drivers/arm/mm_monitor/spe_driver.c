@@ -172,9 +172,25 @@ static void spe_shutdown(struct platform_device *pdev)
 	mem_sampling_remove_units();
 }
 
+/* Far enough into a suspend, no timer or thread can be started. */
+static int spe_suspend(struct device *dev)
+{
+	mem_sampling_remove_units();
+	return 0;
+}
+
+static int spe_resume(struct device *dev)
+{
+	mem_sampling_add_units(&spe_cpus);
+	return 0;
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(spe_pm_ops, spe_suspend, spe_resume);
+
 static struct platform_driver spe_driver = {
 	.driver.name = "mm_spe",
 	.driver.of_match_table = spe_of_ids,
+	.driver.pm = pm_sleep_ptr(&spe_pm_ops),
 	.id_table = spe_acpi_ids,
 	.probe = spe_probe,
 	.remove = COMPAT_REMOVE(spe_remove),

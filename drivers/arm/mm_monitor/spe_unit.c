@@ -98,30 +98,18 @@ static enum pause_result pause_unit(struct spe_unit *unit)
 	return was_empty && size ? BUFFER_STARTED : NOTHING_NEW;
 }
 
-/* Counts the time stalled so far, and notes whether the stall goes on. */
-static void update_stall(struct spe_unit *unit, bool stalled)
-{
-	u64 now_ns;
-
-	if (!stalled && !unit->stalled_since_ns)
-		return;
-	now_ns = ktime_get_mono_fast_ns();
-	if (unit->stalled_since_ns && now_ns > unit->stalled_since_ns)
-		unit->stats->stalled_ns += now_ns - unit->stalled_since_ns;
-	unit->stalled_since_ns = stalled ? now_ns : 0;
-}
-
 static void resume_unit(struct spe_unit *unit)
 {
 	struct spe_buffer *buffer = open_buffer(unit);
-	bool stalled = unit->failed || !buffer;
 	u8 *limit;
 
 	if (!unit->enabled || unit->started_at)
 		return;
-	update_stall(unit, stalled);
-	if (stalled)
+	if (unit->failed || !buffer) {
+		mem_sampling_set_health(unit->failed ? MEM_SAMPLING_FAILED : MEM_SAMPLING_STALLED);
 		return;
+	}
+	mem_sampling_set_health(MEM_SAMPLING_HEALTHY);
 
 	limit = buffer->data + SPE_BUFFER_SIZE;
 	if (buffer->used) {
@@ -223,7 +211,6 @@ void spe_unit_stop(void)
 	if (!unit->enabled)
 		return;
 	finish_buffer(unit);
-	update_stall(unit, false);
 	disable_percpu_irq(unit->irq);
 	unit->enabled = false;
 }

@@ -42,7 +42,6 @@ struct spe_unit {
 	bool enabled; /* it should run */
 	bool failed; /* it must not */
 	u8 *started_at; /* it does, and began to write here */
-	u64 stalled_since_ns;
 	u64 saved_countdown;
 	unsigned int spurious_in_a_row;
 

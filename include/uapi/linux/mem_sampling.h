@@ -12,10 +12,10 @@
 
 #include <linux/ioctl.h>
 
-#define MEM_SAMPLING_ABI_VERSION	1
+#define MEM_SAMPLING_ABI_VERSION 1
 
-#define MEM_SAMPLING_MIN_PERIOD		256U
-#define MEM_SAMPLING_MAX_PERIOD		0xffffff00U
+#define MEM_SAMPLING_MIN_PERIOD 256U
+#define MEM_SAMPLING_MAX_PERIOD 0xffffff00U
 
 /**
  * struct mem_sampling_stats - counters since the module was loaded
@@ -80,9 +80,9 @@ struct mem_sampling_ring_header {
 };
 
 /* Bits of mem_sampling_info.flags */
-#define MEM_SAMPLING_INFO_RUNNING	(1U << 0)
-#define MEM_SAMPLING_INFO_KERNEL	(1U << 1) /* kernel mode is sampled */
-#define MEM_SAMPLING_INFO_FILTERED	(1U << 2) /* a narrowing filter is set */
+#define MEM_SAMPLING_INFO_RUNNING (1U << 0)
+#define MEM_SAMPLING_INFO_KERNEL (1U << 1) /* kernel mode is sampled */
+#define MEM_SAMPLING_INFO_FILTERED (1U << 2) /* a narrowing filter is set */
 
 /**
  * struct mem_sampling_info - the state of sampling
@@ -109,7 +109,7 @@ struct mem_sampling_info {
 };
 
 /* Bits of mem_sampling_hold.flags */
-#define MEM_SAMPLING_HOLD_KERNEL	(1U << 0)
+#define MEM_SAMPLING_HOLD_KERNEL (1U << 0)
 
 /**
  * struct mem_sampling_hold - a request that sampling run
@@ -123,14 +123,17 @@ struct mem_sampling_hold {
 	__u64 spare[3];
 };
 
-#define MEM_SAMPLING_IOC_MAGIC		0xb9
+#define MEM_SAMPLING_IOC_MAGIC 0xb9
 
-#define MEM_SAMPLING_IOC_INFO		_IOR(MEM_SAMPLING_IOC_MAGIC, 0x80, struct mem_sampling_info)
+#define MEM_SAMPLING_IOC_INFO _IOR(MEM_SAMPLING_IOC_MAGIC, 0x80, struct mem_sampling_info)
 /* Lasts until RELEASE or close. A second HOLD replaces the first. */
-#define MEM_SAMPLING_IOC_HOLD		_IOW(MEM_SAMPLING_IOC_MAGIC, 0x81, struct mem_sampling_hold)
-#define MEM_SAMPLING_IOC_RELEASE	_IO(MEM_SAMPLING_IOC_MAGIC, 0x82)
-/* Returns when all that was sampled before the call has been delivered. */
-#define MEM_SAMPLING_IOC_FLUSH		_IO(MEM_SAMPLING_IOC_MAGIC, 0x83)
+#define MEM_SAMPLING_IOC_HOLD _IOW(MEM_SAMPLING_IOC_MAGIC, 0x81, struct mem_sampling_hold)
+#define MEM_SAMPLING_IOC_RELEASE _IO(MEM_SAMPLING_IOC_MAGIC, 0x82)
+/*
+ * Returns when all that was sampled before the call has been delivered, or with
+ * ETIMEDOUT if some CPU is too busy to deliver it within three seconds.
+ */
+#define MEM_SAMPLING_IOC_FLUSH _IO(MEM_SAMPLING_IOC_MAGIC, 0x83)
 
 #endif /* __VMLINUX_H__ */
 #endif /* _UAPI_LINUX_MEM_SAMPLING_H */

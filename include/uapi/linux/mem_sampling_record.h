@@ -13,54 +13,54 @@
 #endif
 
 /* Bits of type */
-#define MEM_SAMPLING_L1D_ACCESS		(1U << 0)
-#define MEM_SAMPLING_L1D_MISS		(1U << 1)
-#define MEM_SAMPLING_LLC_ACCESS		(1U << 2)
-#define MEM_SAMPLING_LLC_MISS		(1U << 3)
-#define MEM_SAMPLING_TLB_ACCESS		(1U << 4)
-#define MEM_SAMPLING_TLB_MISS		(1U << 5)
-#define MEM_SAMPLING_BRANCH_MISS	(1U << 6)
-#define MEM_SAMPLING_REMOTE_ACCESS	(1U << 7)
+#define MEM_SAMPLING_L1D_ACCESS (1U << 0)
+#define MEM_SAMPLING_L1D_MISS (1U << 1)
+#define MEM_SAMPLING_LLC_ACCESS (1U << 2)
+#define MEM_SAMPLING_LLC_MISS (1U << 3)
+#define MEM_SAMPLING_TLB_ACCESS (1U << 4)
+#define MEM_SAMPLING_TLB_MISS (1U << 5)
+#define MEM_SAMPLING_BRANCH_MISS (1U << 6)
+#define MEM_SAMPLING_REMOTE_ACCESS (1U << 7)
 
 /* Values of op. An atomic that returns a value is a load. */
-#define MEM_SAMPLING_LD			1
-#define MEM_SAMPLING_ST			2
+#define MEM_SAMPLING_LD 1
+#define MEM_SAMPLING_ST 2
 
 /* Bits of flags that say which fields are valid. The others hold 0. */
-#define MEM_SAMPLING_HAS_IP		(1U << 0)
-#define MEM_SAMPLING_HAS_TO_IP		(1U << 1)
-#define MEM_SAMPLING_HAS_VIRT_ADDR	(1U << 2)
-#define MEM_SAMPLING_HAS_PHYS_ADDR	(1U << 3)
-#define MEM_SAMPLING_HAS_LATENCY	(1U << 4)
-#define MEM_SAMPLING_HAS_ISSUE_LATENCY	(1U << 5)
-#define MEM_SAMPLING_HAS_XLAT_LATENCY	(1U << 6)
-#define MEM_SAMPLING_HAS_EVENTS		(1U << 7) /* events and type */
-#define MEM_SAMPLING_HAS_SOURCE		(1U << 8)
-#define MEM_SAMPLING_HAS_TID		(1U << 9) /* context_id */
-#define MEM_SAMPLING_HAS_TIMESTAMP	(1U << 10)
-#define MEM_SAMPLING_HAS_OP		(1U << 11)
-#define MEM_SAMPLING_HAS_PROCESS	(1U << 12) /* tgid and cgroup_id */
+#define MEM_SAMPLING_HAS_IP (1U << 0)
+#define MEM_SAMPLING_HAS_TO_IP (1U << 1)
+#define MEM_SAMPLING_HAS_VIRT_ADDR (1U << 2)
+#define MEM_SAMPLING_HAS_PHYS_ADDR (1U << 3)
+#define MEM_SAMPLING_HAS_LATENCY (1U << 4)
+#define MEM_SAMPLING_HAS_ISSUE_LATENCY (1U << 5)
+#define MEM_SAMPLING_HAS_XLAT_LATENCY (1U << 6)
+#define MEM_SAMPLING_HAS_EVENTS (1U << 7) /* events and type */
+#define MEM_SAMPLING_HAS_SOURCE (1U << 8)
+#define MEM_SAMPLING_HAS_TID (1U << 9) /* context_id */
+#define MEM_SAMPLING_HAS_TIMESTAMP (1U << 10)
+#define MEM_SAMPLING_HAS_OP (1U << 11)
+#define MEM_SAMPLING_HAS_PROCESS (1U << 12) /* tgid and cgroup_id */
 
 /* The other bits of flags */
-#define MEM_SAMPLING_KERNEL		(1U << 16) /* in kernel mode */
-#define MEM_SAMPLING_ATOMIC		(1U << 17)
-#define MEM_SAMPLING_EXCLUSIVE		(1U << 18) /* load- or store-exclusive */
-#define MEM_SAMPLING_FILTERED		(1U << 19) /* not a sample of all accesses */
+#define MEM_SAMPLING_KERNEL (1U << 16) /* in kernel mode */
+#define MEM_SAMPLING_ATOMIC (1U << 17)
+#define MEM_SAMPLING_EXCLUSIVE (1U << 18) /* load- or store-exclusive */
+#define MEM_SAMPLING_FILTERED (1U << 19) /* not a sample of all accesses */
 
 /* Values of level: where the data came from */
-#define MEM_SAMPLING_LEVEL_UNKNOWN	0
-#define MEM_SAMPLING_LEVEL_L1		1
-#define MEM_SAMPLING_LEVEL_L2		2
-#define MEM_SAMPLING_LEVEL_LLC		3
-#define MEM_SAMPLING_LEVEL_PEER_CACHE	4 /* another core's, on this chip */
-#define MEM_SAMPLING_LEVEL_DRAM		5 /* not known to be on another chip */
-#define MEM_SAMPLING_LEVEL_REMOTE	6 /* another chip: cache or memory */
-#define MEM_SAMPLING_LEVEL_REMOTE_CACHE	7
-#define MEM_SAMPLING_LEVEL_REMOTE_DRAM	8
-#define MEM_SAMPLING_LEVEL_DEVICE	9
+#define MEM_SAMPLING_LEVEL_UNKNOWN 0
+#define MEM_SAMPLING_LEVEL_L1 1
+#define MEM_SAMPLING_LEVEL_L2 2
+#define MEM_SAMPLING_LEVEL_LLC 3
+#define MEM_SAMPLING_LEVEL_PEER_CACHE 4 /* another core's, on this chip */
+#define MEM_SAMPLING_LEVEL_DRAM 5 /* not known to be on another chip */
+#define MEM_SAMPLING_LEVEL_REMOTE 6 /* another chip: cache or memory */
+#define MEM_SAMPLING_LEVEL_REMOTE_CACHE 7
+#define MEM_SAMPLING_LEVEL_REMOTE_DRAM 8
+#define MEM_SAMPLING_LEVEL_DEVICE 9
 
-#define MEM_SAMPLING_NO_TID		(~0ULL)
-#define MEM_SAMPLING_NO_NODE		(-1)
+#define MEM_SAMPLING_NO_TID (~0ULL)
+#define MEM_SAMPLING_NO_NODE (-1)
 
 /**
  * struct mem_sampling_record - one sampled load or store

@@ -25,8 +25,10 @@ static hwaddr translate(SPEState *s, uint64_t va)
 
     if (get_phys_addr(&s->cpu->env, va, MMU_DATA_STORE, 0, regime, &result,
                       &fault)) {
-        spe_violation(s, "write outside the buffer: %#" PRIx64
-                      " is not mapped for writing", va);
+        spe_violation(s,
+                      "write outside the buffer: %#" PRIx64
+                      " is not mapped for writing",
+                      va);
     }
     return result.f.phys_addr;
 }

@@ -81,11 +81,16 @@ static uint64_t read_counter(CPUARMState *env, const ARMCPRegInfo *ri)
     return qatomic_read((uint64_t *)ri->opaque);
 }
 
-#define CONTROL_REGISTER(label, number, ...) {                            \
-    .name = (label), .state = ARM_CP_STATE_AA64, .opc0 = 3, .opc1 = 3,    \
-    .crn = 15, .crm = 15, .opc2 = (number),                               \
-    .type = ARM_CP_NO_RAW | ARM_CP_IO, __VA_ARGS__                        \
-}
+#define CONTROL_REGISTER(label, number, ...) \
+    { .name = (label),                       \
+      .state = ARM_CP_STATE_AA64,            \
+      .opc0 = 3,                             \
+      .opc1 = 3,                             \
+      .crn = 15,                             \
+      .crm = 15,                             \
+      .opc2 = (number),                      \
+      .type = ARM_CP_NO_RAW | ARM_CP_IO,     \
+      __VA_ARGS__ }
 
 static const ARMCPRegInfo control_registers[] = {
     CONTROL_REGISTER("SPE_FAULT", 0, .access = PL0_W, .writefn = request_fault),

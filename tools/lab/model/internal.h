@@ -12,7 +12,7 @@
 #include "internals.h"
 #include "spe.h"
 
-#define SPE_INTID 21
+#define SPE_INTID             21
 #define PSCI_POWER_DOWN_STATE 0x10000
 
 #define PMSCR_E0SPE BIT_ULL(0)
@@ -35,13 +35,13 @@
 #define PMBLIMITR_E     BIT_ULL(0)
 #define PMBLIMITR_LIMIT MAKE_64BIT_MASK(12, 52)
 
-#define PMBSR_FULL       1
-#define PMBSR_COLL       BIT_ULL(16)
-#define PMBSR_S          BIT_ULL(17)
-#define PMBSR_EA         BIT_ULL(18)
-#define PMBSR_DL         BIT_ULL(19)
-#define PMBSR_STAGE1     (0x24ULL << 26)
-#define PMBSR_SYNDROME   (MAKE_64BIT_MASK(26, 6) | MAKE_64BIT_MASK(0, 16))
+#define PMBSR_FULL     1
+#define PMBSR_COLL     BIT_ULL(16)
+#define PMBSR_S        BIT_ULL(17)
+#define PMBSR_EA       BIT_ULL(18)
+#define PMBSR_DL       BIT_ULL(19)
+#define PMBSR_STAGE1   (0x24ULL << 26)
+#define PMBSR_SYNDROME (MAKE_64BIT_MASK(26, 6) | MAKE_64BIT_MASK(0, 16))
 
 #define SPE_EV_EXCEPTION  BIT(0)
 #define SPE_EV_RETIRED    BIT(1)
@@ -60,7 +60,7 @@
 #define SPE_OP_EXCLUSIVE 0x08
 #define SPE_OP_ORDERED   0x10
 
-#define SPE_MAX_RECORD   2048
+#define SPE_MAX_RECORD    2048
 #define SPE_MAX_IN_FLIGHT 4
 
 typedef enum SPELevel {
@@ -152,8 +152,7 @@ static inline uint64_t spe_limit(const SPEState *s)
 
 static inline bool spe_has_room(const SPEState *s, uint64_t ptr)
 {
-    return ptr < spe_limit(s) &&
-           spe_limit(s) - ptr >= BIT(s->max_record_log2);
+    return ptr < spe_limit(s) && spe_limit(s) - ptr >= BIT(s->max_record_log2);
 }
 
 static inline bool spe_one_in(SPEState *s, unsigned n)

@@ -9,8 +9,8 @@
 #include "internal.h"
 
 static const char *const level_names[SPE_NR_LEVELS] = {
-    "l1", "l2", "llc", "peer_cache", "dram", "remote_cache", "remote_dram",
-    "device",
+    "l1",   "l2",           "llc",         "peer_cache",
+    "dram", "remote_cache", "remote_dram", "device",
 };
 
 static FILE *log_file;
@@ -23,7 +23,8 @@ void spe_log_open(const char *path)
         exit(EXIT_FAILURE);
     }
     fputs("# cpu timestamp mode op pc va pa context events latency issue xlat "
-          "source level\n", log_file);
+          "source level\n",
+          log_file);
 }
 
 static void log_hex(bool present, uint64_t value)
@@ -51,8 +52,8 @@ void spe_log_sample(SPEState *s, const SPESample *sample)
     log_hex(sample->has_pa, sample->pa);
     log_hex(sample->has_context, sample->context);
     log_hex(true, sample->events);
-    fprintf(log_file, " %u %u %u", sample->total_latency,
-            sample->issue_latency, sample->xlat_latency);
+    fprintf(log_file, " %u %u %u", sample->total_latency, sample->issue_latency,
+            sample->xlat_latency);
     log_hex(sample->has_source,
             sample->has_source ? s->core->sources[sample->level] : 0);
     fprintf(log_file, " %s\n", level_names[sample->level]);

@@ -13,7 +13,7 @@
 #include "system/numa.h"
 #include "internal.h"
 
-#define RAM_BASE (1 * GiB) /* on the virt board */
+#define RAM_BASE  (1 * GiB) /* on the virt board */
 #define LINE_SIZE 64
 
 #define ONE_IN_SLOW_ISSUE 16
@@ -99,8 +99,8 @@ static SPELevel find_level(SPEState *s, const SPESample *sample)
     *recent = line;
     holder = take_line(cpu, line, sample->op & (SPE_OP_STORE | SPE_OP_ATOMIC));
     if (holder >= 0) {
-        return node_of_cpu(holder) == node_of_cpu(cpu) ? SPE_PEER_CACHE
-                                                       : SPE_REMOTE_CACHE;
+        return node_of_cpu(holder) == node_of_cpu(cpu) ? SPE_PEER_CACHE :
+                                                         SPE_REMOTE_CACHE;
     }
     if (seen_recently) {
         return SPE_L1;

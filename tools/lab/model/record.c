@@ -25,7 +25,7 @@ enum {
     HEADER_PA = 0xb3,
 };
 
-#define NON_SECURE BIT_ULL(63)
+#define NON_SECURE     BIT_ULL(63)
 #define TIMESTAMP_SIZE 9
 
 /* In the order of SPELevel. */

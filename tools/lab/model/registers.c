@@ -97,12 +97,12 @@ static void check_start(SPEState *s, bool by_clearing_status)
 {
     if (s->ptr >= spe_limit(s)) {
         spe_violation(s, "erratum 1978083: running with PMBPTR at or past "
-                      "the limit");
+                         "the limit");
     }
     if (by_clearing_status && !s->cpu->env.spe_synchronized &&
         s->ptr_before_isb >= spe_limit(s)) {
         spe_violation(s, "erratum 1978083: no ISB between rewinding PMBPTR "
-                      "and clearing PMBSR");
+                         "and clearing PMBSR");
     }
     if (!spe_has_room(s, s->ptr)) {
         spe_violation(s, "running without room for the largest record");
@@ -189,24 +189,26 @@ static CPAccessResult access_el12(CPUARMState *env, const ARMCPRegInfo *ri,
     return in_host_kernel(env) ? CP_ACCESS_OK : CP_ACCESS_UNDEFINED;
 }
 
-#define SPE_REGISTER(reg, rights, ...) {                                  \
-    .name = #reg, .state = ARM_CP_STATE_AA64, .opc0 = 3, .crn = 9,        \
-    .opc1 = (reg) >> 8, .crm = ((reg) >> 4) & 0xf, .opc2 = (reg) & 0xf,   \
-    .access = (rights), .type = ARM_CP_NO_RAW | ARM_CP_IO,                \
-    .readfn = read_register, .writefn = write_register, __VA_ARGS__       \
-}
+#define SPE_REGISTER(reg, rights, ...)   \
+    { .name = #reg,                      \
+      .state = ARM_CP_STATE_AA64,        \
+      .opc0 = 3,                         \
+      .crn = 9,                          \
+      .opc1 = (reg) >> 8,                \
+      .crm = ((reg) >> 4) & 0xf,         \
+      .opc2 = (reg) & 0xf,               \
+      .access = (rights),                \
+      .type = ARM_CP_NO_RAW | ARM_CP_IO, \
+      .readfn = read_register,           \
+      .writefn = write_register,         \
+      __VA_ARGS__ }
 
 static const ARMCPRegInfo el1_registers[] = {
-    SPE_REGISTER(PMSCR_EL1, PL1_RW),
-    SPE_REGISTER(PMSICR_EL1, PL1_RW),
-    SPE_REGISTER(PMSIRR_EL1, PL1_RW),
-    SPE_REGISTER(PMSFCR_EL1, PL1_RW),
-    SPE_REGISTER(PMSEVFR_EL1, PL1_RW),
-    SPE_REGISTER(PMSLATFR_EL1, PL1_RW),
-    SPE_REGISTER(PMSIDR_EL1, PL1_R),
-    SPE_REGISTER(PMBLIMITR_EL1, PL1_RW),
-    SPE_REGISTER(PMBPTR_EL1, PL1_RW),
-    SPE_REGISTER(PMBSR_EL1, PL1_RW),
+    SPE_REGISTER(PMSCR_EL1, PL1_RW),   SPE_REGISTER(PMSICR_EL1, PL1_RW),
+    SPE_REGISTER(PMSIRR_EL1, PL1_RW),  SPE_REGISTER(PMSFCR_EL1, PL1_RW),
+    SPE_REGISTER(PMSEVFR_EL1, PL1_RW), SPE_REGISTER(PMSLATFR_EL1, PL1_RW),
+    SPE_REGISTER(PMSIDR_EL1, PL1_R),   SPE_REGISTER(PMBLIMITR_EL1, PL1_RW),
+    SPE_REGISTER(PMBPTR_EL1, PL1_RW),  SPE_REGISTER(PMBSR_EL1, PL1_RW),
     SPE_REGISTER(PMBIDR_EL1, PL1_R),
 };
 

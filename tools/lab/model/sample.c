@@ -53,10 +53,14 @@ static unsigned classify(uint32_t insn, bool is_write)
 {
     unsigned store = is_write ? SPE_OP_STORE : 0;
 
-    if ((insn & 0x3f200c00) == 0x38200000 && is_write) { /* LDADD, SWP... */
+    if ((insn & 0x3f20fc00) == 0x3820c000) { /* LDAPR, among the atomics */
+        return SPE_OP_EXTENDED | SPE_OP_ORDERED;
+    }
+    if ((insn & 0x3f200c00) == 0x38200000) { /* LDADD, SWP and the like */
         bool returns_value = extract32(insn, 0, 5) != 31;
 
-        return SPE_OP_EXTENDED | SPE_OP_ATOMIC | (returns_value ? 0 : store);
+        return SPE_OP_EXTENDED | SPE_OP_ATOMIC |
+               (returns_value ? 0 : SPE_OP_STORE);
     }
     if ((insn & 0x3fa00000) == 0x08a00000 ||
         (insn & 0xbfa00000) == 0x08200000) { /* CAS, CASP */
@@ -82,8 +86,8 @@ static bool find_physical(CPUARMState *env, SPESample *sample, uint32_t access)
         TLB_INVALID_MASK) {
         return false;
     }
-    sample->pa = (page->phys_addr & TARGET_PAGE_MASK) |
-                 (untagged & ~TARGET_PAGE_MASK);
+    sample->pa =
+        (page->phys_addr & TARGET_PAGE_MASK) | (untagged & ~TARGET_PAGE_MASK);
     return true;
 }
 

@@ -65,8 +65,8 @@ static void compare(const struct stream_kind *kind)
 
 int main(void)
 {
-	printf("Decoding on this host, in ns a record: best of %d rounds of %d records\n", NR_ROUNDS,
-	       NR_RECORDS);
+	printf("Decoding on this host, in ns a record: best of %d rounds of %d records\n",
+	       NR_ROUNDS, NR_RECORDS);
 	printf("%-8s %10s %10s %8s\n", "layout", "perf", "mm_spe", "speed");
 	for (const struct stream_kind *kind = stream_kinds; kind->name; kind++)
 		compare(kind);

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 /* Both decoders' records have these fields. */
-#define CHECKSUM(record)                                                            \
+#define CHECKSUM(record)                                                                   \
 	((record)->from_ip + (record)->to_ip + (record)->virt_addr + (record)->phys_addr + \
 	 (record)->latency + (record)->timestamp + (record)->context_id + (record)->source)
 

@@ -95,5 +95,9 @@ static void put_any(struct encoder *out, __u64 *random)
 }
 
 const struct stream_kind stream_kinds[] = {
-	{ "64-byte", put_64 }, { "48-byte", put_48 }, { "44-byte", put_44 }, { "mixed", put_any }, {},
+	{ "64-byte", put_64 },
+	{ "48-byte", put_48 },
+	{ "44-byte", put_44 },
+	{ "mixed", put_any },
+	{},
 };

@@ -30,7 +30,10 @@ test_reused_pids() {
 test_a_thread_that_calls_exec_gets_the_id_of_its_process() {
 	local pid
 
-	sample -p 1024 sh -c 'echo $$ >pid; exec accesses exec accesses spin 500000'
+	# From memory, so that it does not sleep, and switch, on the way.
+	cp /usr/bin/accesses /tmp
+	put flush_ms 60000
+	sample -p 1024 sh -c 'echo $$ >pid; exec accesses exec /tmp/accesses spin 500000'
 	pid=$(cat pid)
 	expect_at_least "$(count spot)" 400
 	expect_equal "$(count "spot && (tgid != $pid || tid != \"$(printf %x "$pid")\")")" 0
@@ -39,7 +42,7 @@ test_a_thread_that_calls_exec_gets_the_id_of_its_process() {
 # Far more switches than the log holds, and no timer to empty it.
 test_a_storm_of_context_switches() {
 	put flush_ms 60000
-	sample -p 4096 taskset -c 1 sh -c 'perf bench sched pipe -l 6000 && accesses spin 500000'
+	sample -p 4096 taskset -c 1 sh -c 'perf bench sched pipe -l 6000 >/dev/null && accesses spin 500000'
 	expect_at_least "$(count spot)" 100
 	expect_equal "$(counter unattributed)" 0
 }

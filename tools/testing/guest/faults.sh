@@ -56,6 +56,14 @@ test_a_buffer_fault() {
 	expect_books_balance
 }
 
+test_the_status_tells_when_every_unit_has_failed() {
+	put cpus 1
+	put enable 1
+	taskset -c 1 sh -c 'spe_control translation-fault; accesses spin 1000000'
+	expect_match "$(get status)" '^unavailable \(faulted\)'
+	expect_obstacle faulted
+}
+
 test_an_external_abort_spoils_its_buffer() {
 	put flush_ms 60000
 	inject external-abort
@@ -100,6 +108,15 @@ test_no_cpu_left_to_sample() {
 	expect_obstacle no-cpus
 	echo 1 >/sys/devices/system/cpu/cpu3/online
 	expect_equal "$(get status)" running
+}
+
+test_system_suspend() {
+	[ -e /sys/power/pm_test ] || skip "this kernel cannot rehearse a suspend"
+	echo devices >/sys/power/pm_test
+	echo 0 >/sys/module/suspend/parameters/pm_test_delay
+	sample -p 4096 sh -c 'accesses spin 1000000; echo freeze >/sys/power/state; accesses spin 1000000'
+	expect_between "$(estimate)" 1940000 2060000
+	expect_books_balance
 }
 
 test_unload_while_sampling() {

@@ -21,11 +21,34 @@ test_a_fifo_hog() {
 	expect_books_balance
 }
 
+# With nothing to make the hog yield, the stall shows as it happens, and stopping works.
+test_a_fifo_hog_that_is_never_throttled() {
+	local knob hog
+
+	for knob in /proc/sys/kernel/sched_rt_runtime_us:-1 \
+		/sys/kernel/debug/sched/fair_server/cpu1/runtime:0; do
+		[ -e "${knob%:*}" ] || continue
+		echo "echo $(<"${knob%:*}") >${knob%:*}" >>restore
+		echo "${knob#*:}" >"${knob%:*}"
+	done
+	taskset -pc 0 "$BASHPID"
+	put period 256
+	put enable 1
+	taskset -c 1 chrt -f 99 accesses spin 100000000000 &
+	hog=$!
+	eventually counter_is_positive stalled_ns
+	put enable 0
+	expect_books_balance
+	expect_match "$(chrt -p "$(pgrep -x mem_sampling/1)")" SCHED_OTHER
+	kill "$hog"
+	sh restore
+}
+
 # The log of switches overflows, and then a sample's process is unknown, not wrong.
 test_fifo_tasks_that_only_switch() {
 	put period 65536
 	sample taskset -c 1 chrt -f 99 sh -c \
-		'perf bench sched pipe -l 3000; echo $$ >pid; exec accesses spin 2000000'
+		'perf bench sched pipe -l 3000 >/dev/null; echo $$ >pid; exec accesses spin 2000000'
 	expect_at_least "$(count spot)" 25
 	expect_equal "$(count "spot && tgid != -1 && tgid != $(cat pid)")" 0
 	expect_equal "$(count 'tgid == -1')" "$(counter unattributed)"

@@ -47,7 +47,8 @@ test_the_keys_of_the_json() {
 		"samples", "tgid", "tid", "unknown"]'
 	expect_json top.json '.[0].matrix[0] | keys == ["cpu_node", "est_accesses", "mem_node", "samples"]'
 	expect_json top.json '.[0].lost | keys == ["bad_packets", "bpf_missed", "collisions", "dropped",
-		"faults", "map_full", "stalled_ns", "truncated", "unattributed", "untracked_tasks"]'
+		"faults", "late_flushes", "map_full", "stalled_ns", "truncated", "unattributed",
+		"untracked_tasks"]'
 	expect_json top.json ".[0].rows[0] | .comm == \"worker\" and .tgid == $workload and .tid > .tgid"
 }
 
@@ -58,7 +59,7 @@ test_the_table() {
 	expect_match "$(cat table)" '^lost: '
 	expect_match "$(sed -n 5p table)" '^ +[0-9]+ +[0-9]+ far +7[0-9]{2} .* 0\.[0-9]% +(9[89]|100)\.'
 	expect_match "$(cat table)" '^\(1 more'
-	expect_match "$(cat table)" '^node 1 +(4[0-9]|50)\.[0-9]% +[0-9]\.[0-9]% +[01]\.[0-9]%$'
+	expect_match "$(cat table)" '^node 1 +(4[5-9]|5[0-5])\.[0-9]% +[0-9]\.[0-9]% +[01]\.[0-9]%$'
 	expect_between "$(wc -L <table)" 60 80 "the width"
 }
 

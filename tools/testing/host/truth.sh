@@ -32,10 +32,11 @@ test_both_equal_the_log_record_for_record() {
 	guest "modprobe mm_spe
 		cd /sys/kernel/mem_sampling
 		echo 32768 >ring_kb
-		capture -p 256 -b /share/bpf sh -c '
+		capture -p 256 -b /share/bpf nice -n 10 sh -c '
 			until [ \$(cat stats/delivered) -ge $nr_records ]; do
 				numa_threads -n $((nr_records * 10)) a:0:0 b:1:50 c:2:100 d:2:0
-			done' >/share/ring
+			done' >/tmp/ring
+		cp /tmp/ring /share
 		cat stats/decoded stats/filtered stats/dropped >/share/counters" --log log
 
 	cmp <(print_records <bpf | by_cpu) <(print_records <ring | by_cpu | tee ring.txt)

@@ -51,7 +51,8 @@ static void *access_memory(void *data)
 		random = random * 6364136223846793005 + 1442695040888963407;
 		word = (random >> 48) * 100 >> 16 < percent ? remote : local;
 		/* Few pages at a time, or the emulator's TLB would set the pace. */
-		word += ((left >> 12 << 9) + (random >> 32 & 0xfff)) % (REGION_SIZE / sizeof(*word));
+		word += ((left >> 12 << 9) + (random >> 32 & 0xfff)) %
+			(REGION_SIZE / sizeof(*word));
 		if (left % 4)
 			__atomic_load_n(word, __ATOMIC_RELAXED);
 		else

@@ -34,7 +34,9 @@ static void *exec_from_thread(void *data)
 
 static void run_with_pid(pid_t pid, const char *name)
 {
-	struct clone_args args = { .exit_signal = SIGCHLD, .set_tid = (__u64)&pid, .set_tid_size = 1 };
+	struct clone_args args = { .exit_signal = SIGCHLD,
+				   .set_tid = (__u64)&pid,
+				   .set_tid_size = 1 };
 	pid_t child = syscall(SYS_clone3, &args, sizeof(args));
 
 	CHECK(child >= 0);

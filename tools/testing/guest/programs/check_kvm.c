@@ -34,7 +34,8 @@ static void count(const struct mem_sampling_record *records, size_t nr, void *un
 
 static void run_guest(void)
 {
-	void *memory = mmap(NULL, GUEST_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	void *memory = mmap(NULL, GUEST_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			    -1, 0);
 	struct kvm_userspace_memory_region region = { 0, 0, GUEST_BASE, GUEST_SIZE, (__u64)memory };
 	int kvm = open("/dev/kvm", O_RDWR), vm = ioctl(kvm, KVM_CREATE_VM, 0);
 	int cpu = ioctl(vm, KVM_CREATE_VCPU, 0);

@@ -35,7 +35,9 @@ static int open_device(void)
 
 static int hold(int fd, __u32 period, __u32 flags)
 {
-	return ioctl(fd, MEM_SAMPLING_IOC_HOLD, &(struct mem_sampling_hold){ period, flags }) ? errno : 0;
+	return ioctl(fd, MEM_SAMPLING_IOC_HOLD, &(struct mem_sampling_hold){ period, flags }) ?
+		       errno :
+		       0;
 }
 
 static struct mem_sampling_info info(void)
@@ -141,6 +143,18 @@ TEST(the_timer_delivers_from_a_cpu_that_went_idle)
 	assert_int_equal(readable(PATIENCE_MS), 1);
 	assert_int_equal(ring_reader_read(&reader, count, NULL), 0);
 	assert_true(nr_read > 0);
+}
+
+TEST(a_busy_cpu_keeps_complete_ns_moving)
+{
+	const struct mem_sampling_ring_header *header = reader.cursors->header;
+	__u64 before_ns = monotonic_ns();
+
+	assert_int_equal(set("flush_ms", "60000"), 0);
+	assert_int_equal(hold(reader.fd, 256, 0), 0);
+	while (__atomic_load_n(&header->head, __ATOMIC_RELAXED) < 6000)
+		load_from(data, sizeof(data), 100000);
+	assert_in_range(header->complete_ns, before_ns, monotonic_ns());
 }
 
 TEST(a_lapped_reader_can_count_every_record)
@@ -249,6 +263,7 @@ int main(int argc, char **argv)
 		DEVICE_CASE(a_bad_request_changes_nothing),
 		DEVICE_CASE(a_part_filled_buffer_waits_for_a_flush),
 		DEVICE_CASE(the_timer_delivers_from_a_cpu_that_went_idle),
+		DEVICE_CASE(a_busy_cpu_keeps_complete_ns_moving),
 		DEVICE_CASE(a_lapped_reader_can_count_every_record),
 		DEVICE_CASE(the_header_describes_the_ring),
 		DEVICE_CASE(no_stale_byte_is_visible),

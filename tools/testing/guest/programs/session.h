@@ -6,6 +6,7 @@
 #define SESSION_H
 
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -33,7 +34,8 @@ static inline void session_start(struct ring_reader *reader, __u32 period, bool 
 
 static inline void session_read(struct ring_reader *reader, ring_visitor *visit, void *data)
 {
-	CHECK(!ioctl(reader->fd, MEM_SAMPLING_IOC_FLUSH));
+	while (ioctl(reader->fd, MEM_SAMPLING_IOC_FLUSH))
+		CHECK(errno == ETIMEDOUT);
 	CHECK(!ring_reader_read(reader, visit, data));
 }
 
