@@ -136,7 +136,7 @@ static int decode_file(FILE *file, const char *name)
 	__u64 nr_records = 0;
 	int output = 0;
 
-	while (in.continues && !output) {
+	while (!feof(file) && !output) {
 		const char *format;
 
 		in.size += fread(chunk + in.size, 1, sizeof(chunk) - in.size, file);

@@ -17,6 +17,7 @@
 
 #define HEADER_PADDING 0x00
 #define HEADER_END 0x01
+#define HEADER_EXTENDED 0x20
 #define HEADER_LOAD_STORE 0x49
 
 #define ADDRESS_MASK 0x00ffffffffffffffULL
@@ -204,33 +205,31 @@ static size_t count_padding(const struct spe_input *in, size_t pos)
 	return end - pos;
 }
 
+static struct packet with_payload(unsigned int kind, __u8 header, size_t header_size)
+{
+	if (kind == PACKET_BAD || kind == PACKET_END)
+		return (struct packet){ kind, 1 };
+	return (struct packet){ kind, header_size, 1U << (header >> 4 & 3) };
+}
+
 /* The packet that starts at @pos. It may end past the input. */
 static struct packet identify(const struct spe_input *in, size_t pos)
 {
-	struct packet packet = { .header_size = 1 };
-	__u8 header = in->data[pos];
+	__u8 header = in->data[pos], second;
+	size_t unit;
 
 	if (header == HEADER_PADDING)
 		return (struct packet){ PACKET_PADDING, count_padding(in, pos) };
-
-	if ((header & 0xfc) != 0x20) {
-		packet.kind = short_kind(header);
-	} else if (pos + 1 == in->size) {
+	if ((header & 0xfc) != HEADER_EXTENDED)
+		return with_payload(short_kind(header), header, 1);
+	if (pos + 1 == in->size)
 		return (struct packet){ PACKET_IGNORED, 2 };
-	} else if (in->data[pos + 1] == HEADER_PADDING) {
-		size_t unit = 2U << (header & 0xf);
 
-		return (struct packet){ PACKET_ALIGNMENT, unit - (in->origin + pos) % unit };
-	} else {
-		packet.kind = indexed_kind(in->data[pos + 1], header & 3);
-		packet.header_size = 2;
-		header = in->data[pos + 1];
-	}
-
-	if (packet.kind == PACKET_BAD || packet.kind == PACKET_END)
-		return (struct packet){ packet.kind, 1 };
-	packet.payload_size = 1U << (header >> 4 & 3);
-	return packet;
+	second = in->data[pos + 1];
+	if (second != HEADER_PADDING)
+		return with_payload(indexed_kind(second, header & 3), second, 2);
+	unit = 2U << (header & 0xf);
+	return (struct packet){ PACKET_ALIGNMENT, unit - (in->origin + pos) % unit };
 }
 
 static void take_packet(struct parse *parse, const struct spe_input *in, struct packet packet)

@@ -36,7 +36,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 #endif
 
 #ifdef HAVE_VOID_REMOVE
-#define COMPAT_DEFINE_REMOVE(function)
+#define COMPAT_DEFINE_REMOVE(...)
 #define COMPAT_REMOVE(function) function
 #else
 #define COMPAT_DEFINE_REMOVE(function)                          \

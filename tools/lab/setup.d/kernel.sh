@@ -40,7 +40,7 @@ compile_kernel() {
 plan_own_kernel() {
 	local seconds=$3
 
-	plan_packages "what compiling a kernel needs" 10 "${KERNEL_TOOLS[@]}"
+	plan_packages "what compiling a kernel needs" 10 bc bison flex libelf-dev libssl-dev perl
 	plan_linux_source
 	[ ! -e "$CACHE/$2/vmlinux" ] || seconds=60
 	plan "$CACHE/$(kernel_folder "$1")/.compiled" "the $1 kernel, compiled" "$seconds" \

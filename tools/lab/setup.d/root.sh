@@ -10,9 +10,6 @@ TOOLCHAIN=(
 	meson ninja-build python3-venv python3-setuptools python3-wheel
 	python3-pip libglib2.0-dev libfdt-dev zlib1g-dev libattr1-dev
 )
-KERNEL_TOOLS=(bc bison flex libelf-dev libssl-dev perl)
-TEST_TOOLS=(libcmocka-dev libclang-rt-dev)
-LINT_TOOLS=(clang-format clang-tidy shellcheck sparse perl)
 
 # The host's Debian mirror. Elsewhere this is empty, and mmdebstrap chooses.
 host_mirror() {

@@ -39,14 +39,14 @@ test_a_cut_record() {
 	inject cut
 	expect_cpu1_went_on
 	expect_equal "$(counter truncated) $(counter dropped) $(counter bad_packets)" "1 1 0"
-	expect_books_balance 1
+	NOT_WHOLE=1 expect_books_balance
 }
 
 test_garbage() {
 	inject garbage
 	expect_cpu1_went_on
 	expect_equal "$(counter dropped) $(counter bad_packets)" "1 46"
-	expect_books_balance 1
+	NOT_WHOLE=1 expect_books_balance
 }
 
 test_a_buffer_fault() {

@@ -55,9 +55,9 @@ counter_is_positive() {
 }
 
 # Every whole record that the model wrote is accounted for. Sampling must be off.
-# expect_books_balance [RECORDS_THAT_WERE_NOT_WHOLE]
+# NOT_WHOLE is the number of those that it cut or garbled.
 expect_books_balance() {
-	expect_equal "$(counter decoded)" $(($(spe_control records) - records_before + ${1:-0})) \
+	expect_equal "$(counter decoded)" $(($(spe_control records) - records_before + ${NOT_WHOLE:-0})) \
 		"decoded, against the model's count,"
 	expect_equal "$(counter decoded)" \
 		$(($(counter delivered) + $(counter filtered) + $(counter dropped))) \
