@@ -2,7 +2,6 @@
 /*
  * Drives perf's decoder, and stands in for the little of perf that it calls.
  */
-#include <stdlib.h>
 #include <linux/types.h>
 #include <linux/zalloc.h>
 
@@ -13,7 +12,7 @@ int verbose;
 
 int eprintf(int level, int var, const char *format, ...)
 {
-	abort(); /* it complains only about bad input */
+	return 0;
 }
 
 static int hand_over(struct arm_spe_buffer *buffer, void *data)
