@@ -10,9 +10,11 @@ CFLAGS ?= -O2 -g
 decoder := drivers/arm/mm_monitor
 warnings := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
-includes := -Iinclude/uapi -I$(decoder) -Itools/lib -isystem $(O)/skeletons
+packages := glib-2.0 json-c libbpf libdw libelf libmicrohttpd libzstd ncursesw numa
+includes := -Iinclude/uapi -I$(decoder) -Itools/lib -Itools/spemon -isystem $(O)/skeletons \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(packages)))
 c_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wmissing-prototypes $(includes)
-bpf_flags := -target bpf -O2 -g $(warnings) -Iinclude/uapi \
+bpf_flags := -target bpf -O2 -g $(warnings) -Iinclude/uapi -Itools/spemon \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 compile = $(CC) $(c_flags) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
@@ -20,8 +22,10 @@ libs = $(shell $(PKG_CONFIG) --libs $(1))
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 step = @echo "  $(1)	$@"; mkdir -p $(@D);
 
-spemon_sources := $(filter-out %.bpf.c,$(wildcard tools/spemon/*.c)) tools/lib/ring_reader.c \
-	$(decoder)/spe_decoder.c
+spemon_sources := $(filter-out %.bpf.c,$(wildcard tools/spemon/*.c tools/spemon/*/*.c)) \
+	tools/lib/ring_reader.c $(decoder)/spe_decoder.c $(decoder)/spe_level.c
+# libstdc++ demangles C++ names.
+spemon_libs = $(call libs,$(packages)) -lstdc++ -lm
 samples := spe_print spe_cross_node
 
 .PHONY: all
@@ -30,8 +34,8 @@ samples := spe_print spe_cross_node
 all: $(O)/spemon $(samples:%=$(O)/samples/%)
 
 $(O)/spemon: $(call objects,$(spemon_sources))
-$(O)/spemon: LDLIBS += $(call libs,libbpf json-c)
-$(O)/obj/tools/spemon/live.o: $(O)/skeletons/top.skel.h
+$(O)/spemon: LDLIBS += $(spemon_libs)
+$(O)/obj/tools/spemon/source/tracker.o: $(O)/skeletons/count.skel.h
 
 $(samples:%=$(O)/samples/%): $(O)/samples/%: $(O)/obj/samples/%.o
 $(O)/samples/%: LDLIBS += $(call libs,libbpf)
@@ -46,7 +50,7 @@ $(programs):
 $(O)/obj/%.o: %.c
 	$(call step,CC) $(compile)
 
-vpath %.bpf.c tools/spemon samples tools/testing/guest/programs
+vpath %.bpf.c tools/spemon/source samples tools/testing/guest/programs
 
 $(O)/obj/%.bpf.o: %.bpf.c
 	$(call step,BPF) $(CLANG) $(bpf_flags) -MD -MP -c -o $@ $<
@@ -54,10 +58,9 @@ $(O)/obj/%.bpf.o: %.bpf.c
 $(O)/skeletons/%.skel.h: $(O)/obj/%.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< >$@
 
--include $(shell find $(O)/obj $(O)/sanitized -name '*.d' 2>/dev/null)
+-include $(shell find $(O)/obj $(O)/sanitized $(O)/fuzzed -name '*.d' 2>/dev/null)
 
-tidy_sources := $(wildcard tools/spemon/*.c tools/lib/*.c samples/*.c) \
-	$(decoder)/spe_decoder.c $(decoder)/spe_level.c
+tidy_sources := $(spemon_sources) $(wildcard samples/*.c tools/spemon/*/*.bpf.c)
 
 .PHONY: tidy
 tidy: $(tidy_sources:%=tidy/%)

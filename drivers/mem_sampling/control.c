@@ -73,7 +73,7 @@ static int start_cpu(unsigned int cpu)
 	int err = ms_cpu_prepare(cpu);
 
 	if (!err)
-		ms_cpu_configure(cpu, &in_force.config, in_force.flush_ms);
+		ms_cpu_configure(cpu, &in_force);
 	return err == -ENODEV ? 0 : err;
 }
 
@@ -81,13 +81,15 @@ static int apply_to_cpus(bool run)
 {
 	struct mem_sampling_config config = wanted_config();
 	bool changed = !same_config(&config, &in_force.config) ||
-		       settings.flush_ms != in_force.flush_ms;
+		       settings.flush_ms != in_force.flush_ms ||
+		       settings.budget_permille != in_force.budget_permille;
 	unsigned int cpu;
 	int err = 0;
 
 	cpus_read_lock();
 	in_force.config = config;
 	in_force.flush_ms = settings.flush_ms;
+	in_force.budget_permille = settings.budget_permille;
 	if (run)
 		cpumask_and(&in_force.cpus, &settings.cpus, &unit_cpus);
 	else
@@ -101,7 +103,7 @@ static int apply_to_cpus(bool run)
 		else if (is_active(cpu) && !wanted)
 			ms_cpu_stop(cpu);
 		else if (is_active(cpu) && changed)
-			ms_cpu_configure(cpu, &config, in_force.flush_ms);
+			ms_cpu_configure(cpu, &in_force);
 	}
 	/* Apart, so that the CPUs deliver their tails side by side. */
 	for_each_online_cpu(cpu) {
@@ -279,6 +281,20 @@ static unsigned int count_active_cpus(bool failed)
 	return nr;
 }
 
+static u32 longest_period(void)
+{
+	unsigned int cpu;
+	u32 period = 0;
+
+	for_each_possible_cpu(cpu) {
+		struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
+
+		if (READ_ONCE(state->active))
+			period = max(period, READ_ONCE(state->governor.period));
+	}
+	return period;
+}
+
 void ms_describe(struct mem_sampling_info *info)
 {
 	struct mem_sampling_config config;
@@ -289,6 +305,7 @@ void ms_describe(struct mem_sampling_info *info)
 	mutex_unlock(&control_lock);
 
 	info->period = config.period;
+	info->longest_period = max(config.period, longest_period());
 	info->flags = (info->nr_sampling_cpus ? MEM_SAMPLING_INFO_RUNNING : 0) |
 		      (config.kernel ? MEM_SAMPLING_INFO_KERNEL : 0) |
 		      (ms_config_narrows(&config) ? MEM_SAMPLING_INFO_FILTERED : 0);
@@ -375,8 +392,11 @@ void mem_sampling_remove_units(void)
 }
 EXPORT_SYMBOL_GPL(mem_sampling_remove_units);
 
-int __init ms_control_init(bool enable)
+int __init ms_control_init(bool enable, u32 budget_permille)
 {
+	if (budget_permille > MS_MAX_BUDGET_PERMILLE)
+		return -EINVAL;
+	settings.budget_permille = budget_permille;
 	settings.enable = enable;
 	cpumask_copy(&settings.cpus, cpu_possible_mask);
 	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "mem_sampling:online",

@@ -136,6 +136,7 @@ void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
 			trace_mm_spe_record(&records[i]);
 	}
 	call_back(records, kept);
+	ms_govern(state, kept, span->config.period);
 }
 EXPORT_SYMBOL_GPL(mem_sampling_submit);
 

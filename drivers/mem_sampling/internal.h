@@ -21,6 +21,19 @@
 struct ms_task_log;
 struct vm_area_struct;
 
+/* Changed only on its own CPU, with interrupts off. */
+struct ms_governor {
+	u32 budget_permille;
+	u32 asked_period;
+	u32 period;
+
+	/* The window that is being measured. */
+	u64 since_ns;
+	u64 busy_before_ns;
+	u64 nr_samples;
+	u64 sum_of_periods;
+};
+
 struct ms_cpu {
 	/* Held by the thread while it works, and to change active. */
 	struct mutex lock;
@@ -40,6 +53,7 @@ struct ms_cpu {
 
 	u64 newest_ns;
 	u64 thread_runtime_ns;
+	struct ms_governor governor;
 	struct mem_sampling_stats stats;
 
 	/* Covers these two and stats.stalled_ns. */
@@ -55,6 +69,7 @@ struct ms_settings {
 	struct mem_sampling_config config;
 	bool enable;
 	u32 flush_ms;
+	u32 budget_permille;
 	struct cpumask cpus;
 };
 
@@ -82,7 +97,7 @@ static inline u32 ms_round_period(u32 period)
 
 /* control.c */
 extern const struct mem_sampling_source *ms_source;
-int ms_control_init(bool enable);
+int ms_control_init(bool enable, u32 budget_permille);
 void ms_control_exit(void);
 const struct ms_settings *ms_settings_lock(void);
 void ms_settings_unlock(void);
@@ -97,10 +112,15 @@ ssize_t ms_show_status(char *page);
 int ms_workers_init(void);
 void ms_workers_exit(void);
 int ms_cpu_prepare(unsigned int cpu);
-void ms_cpu_configure(unsigned int cpu, const struct mem_sampling_config *config, u32 flush_ms);
+void ms_cpu_configure(unsigned int cpu, const struct ms_settings *settings);
 void ms_cpu_stop(unsigned int cpu);
 void ms_cpu_release(unsigned int cpu);
 int ms_flush_all(void);
+
+/* governor.c */
+#define MS_MAX_BUDGET_PERMILLE 1000
+void ms_governor_reset(struct ms_cpu *state, u32 period, u32 budget_permille);
+void ms_govern(struct ms_cpu *state, unsigned int nr, u32 period);
 
 /* stats.c */
 void ms_sum_stats(struct mem_sampling_stats *sum);

@@ -46,6 +46,10 @@ PINNED(mem_sampling_ring_header, stats, 128);
 static_assert(sizeof(struct mem_sampling_info) == 256);
 static_assert(sizeof(struct mem_sampling_hold) == 32);
 
+static unsigned int budget_permille = 10;
+module_param(budget_permille, uint, 0);
+MODULE_PARM_DESC(budget_permille, "Most CPU time that sampling may take, or 0 for no limit");
+
 static bool enable;
 module_param(enable, bool, 0444);
 MODULE_PARM_DESC(enable, "Start sampling as soon as there is a unit");
@@ -94,7 +98,7 @@ static int __init mem_sampling_init(void)
 	err = ms_workers_init();
 	if (err)
 		return err;
-	err = ms_control_init(enable);
+	err = ms_control_init(enable, budget_permille);
 	if (err)
 		goto exit_workers;
 	err = ms_sysfs_init();

@@ -90,6 +90,16 @@ static int flush_ms_print(char *page, const struct ms_settings *settings)
 	return sysfs_emit(page, "%u\n", settings->flush_ms);
 }
 
+static int budget_permille_parse(const char *text, struct ms_settings *settings)
+{
+	return parse_number(text, 0, MS_MAX_BUDGET_PERMILLE, &settings->budget_permille);
+}
+
+static int budget_permille_print(char *page, const struct ms_settings *settings)
+{
+	return sysfs_emit(page, "%u\n", settings->budget_permille);
+}
+
 static int ops_parse(const char *text, struct ms_settings *settings)
 {
 	static const char separators[] = " \t,";
@@ -213,6 +223,7 @@ static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attribu
 static struct setting setting_files[] = {
 	SETTING(enable),      SETTING(period), SETTING(ops),  SETTING(min_latency),
 	SETTING(misses_only), SETTING(kernel), SETTING(cpus), SETTING(flush_ms),
+	SETTING(budget_permille),
 };
 
 static struct counter counter_files[] = {

@@ -93,18 +93,6 @@ static void flush(struct ms_cpu *state)
 	state->newest_ns = max(state->newest_ns, now_ns);
 }
 
-/* The scheduler's figure leaves out preemption, and is one pass behind. */
-static void count_busy_time(struct ms_cpu *state)
-{
-	u64 runtime_ns;
-
-	local_irq_disable();
-	runtime_ns = current->se.sum_exec_runtime;
-	state->stats.busy_ns += runtime_ns - state->thread_runtime_ns;
-	state->thread_runtime_ns = runtime_ns;
-	local_irq_enable();
-}
-
 static int has_work(unsigned int cpu)
 {
 	struct ms_cpu *state = per_cpu_ptr(&ms_cpus, cpu);
@@ -121,13 +109,13 @@ static void work(unsigned int cpu)
 	WRITE_ONCE(state->has_closed_buffer, false);
 	mutex_lock(&state->lock);
 	if (state->active) {
+		ms_govern(state, 0, 0);
 		/* Before a flush too, so that it finds a free buffer. */
 		ms_source->drain();
 		if (ticket != state->flushes_done)
 			flush(state);
 		/* Pairs with a reader's acquire of it, before the reader loads head. */
 		smp_store_release(&state->ring->header->complete_ns, state->newest_ns);
-		count_busy_time(state);
 		ms_publish_stats(state);
 	}
 	mutex_unlock(&state->lock);
@@ -170,17 +158,13 @@ int ms_cpu_prepare(unsigned int cpu)
 	return 0;
 }
 
-struct configuration {
-	const struct mem_sampling_config *config;
-	u32 flush_ms;
-};
-
 static void configure_this_cpu(void *data)
 {
-	const struct configuration *configuration = data;
+	const struct ms_settings *settings = data;
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
 
-	state->flush_ns = (u64)configuration->flush_ms * NSEC_PER_MSEC;
+	state->flush_ns = (u64)settings->flush_ms * NSEC_PER_MSEC;
+	ms_governor_reset(state, settings->config.period, settings->budget_permille);
 	if (state->logs_tasks) {
 		/* The source is about to close the old configuration's buffer. */
 		mem_sampling_buffer_closed();
@@ -188,14 +172,12 @@ static void configure_this_cpu(void *data)
 		state->logs_tasks = true;
 		ms_task_log_note_current();
 	}
-	ms_source->configure(configuration->config);
+	ms_source->configure(&settings->config);
 }
 
-void ms_cpu_configure(unsigned int cpu, const struct mem_sampling_config *config, u32 flush_ms)
+void ms_cpu_configure(unsigned int cpu, const struct ms_settings *settings)
 {
-	struct configuration configuration = { config, flush_ms };
-
-	smp_call_function_single(cpu, configure_this_cpu, &configuration, true);
+	smp_call_function_single(cpu, configure_this_cpu, (void *)settings, true);
 }
 
 static void stop_this_cpu(void *unused)

@@ -51,11 +51,13 @@ struct mem_sampling_span {
  *	packets from @drain, the others with interrupts off.
  * @release: undoes @prepare, after @stop and @drain
  * @configure: starts the unit, or closes its buffer and goes on as asked
+ * @set_period: changes the period, from the next buffer on
  * @flush: closes a part-filled buffer and goes on
  * @stop: closes the buffer and stops; it may come without @configure
  * @drain: passes the buffers closed so far to mem_sampling_submit()
  *
- * @configure, @flush and @stop run on the unit's CPU with interrupts off.
+ * @configure, @set_period, @flush and @stop run on the unit's CPU with
+ * interrupts off.
  * @drain runs in that CPU's thread. @prepare and @release run one at a time,
  * anywhere, while the CPU is online.
  */
@@ -66,6 +68,7 @@ struct mem_sampling_source {
 	int (*prepare)(unsigned int cpu, struct mem_sampling_stats *stats);
 	void (*release)(unsigned int cpu);
 	void (*configure)(const struct mem_sampling_config *config);
+	void (*set_period)(u32 period);
 	void (*flush)(void);
 	void (*stop)(void);
 	void (*drain)(void);

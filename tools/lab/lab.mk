@@ -18,7 +18,8 @@ kbuild = $(MAKE) -C $(kernel)/build M=$(CURDIR)/$(tree) ARCH=arm64 \
 guest: guest-programs $(out)/$(KERNEL)/initramfs
 
 guest-programs:
-	$(MAKE) -f tools/programs.mk O=$(out)/guest CC=aarch64-linux-gnu-gcc WERROR=1 stage
+	$(MAKE) -f tools/programs.mk O=$(out)/guest CC=aarch64-linux-gnu-gcc WERROR=1 \
+		PKG_CONFIG=aarch64-linux-gnu-pkg-config stage
 
 host-programs:
 	$(MAKE) -f tools/programs.mk O=$(out)/host WERROR=1 LINUX=/cache/$(LINUX) $(GOALS)

@@ -11,3 +11,5 @@
 . "$LAB/setup.d/guest.sh"
 # shellcheck source=tools/lab/setup.d/kernel.sh
 . "$LAB/setup.d/kernel.sh"
+# shellcheck source=tools/lab/setup.d/extras.sh
+. "$LAB/setup.d/extras.sh"

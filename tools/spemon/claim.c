@@ -4,9 +4,9 @@
  */
 #include <stdlib.h>
 
-#include "obstacle.h"
+#include "host/obstacle.h"
 #include "options.h"
-#include "unit.h"
+#include "host/unit.h"
 
 int claim_main(int argc, char **argv)
 {

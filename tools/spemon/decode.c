@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * spemon decode: raw SPE bytes as JSON.
+ * spemon decode: SPE records as JSON.
  */
 #include <argp.h>
 #include <ctype.h>
@@ -9,8 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "json.h"
+#include "file/recording.h"
+#include "show/json.h"
 #include "spe_decoder.h"
 
 #define CHUNK_SIZE (256 * 1024)
@@ -23,9 +25,9 @@ static const struct argp_option option_list[] = {
 	{},
 };
 
-static const char help[] = "Print each complete record of raw SPE data as one line of JSON.\v"
-			   "FILE may be - for standard input. Keys are the fields of struct\n"
-			   "mem_sampling_record, and those that a record lacks are left out.\n"
+static const char help[] = "Print each complete record of SPE data as one line of JSON.\v"
+			   "FILE has raw bytes or is a perf.data; - is standard input. Keys are the fields\n"
+			   "of struct mem_sampling_record, and those that a record lacks are left out.\n"
 			   "Damage is skipped and counted, and makes the exit status 1.\n\n"
 			   "Example:\n"
 			   "  spemon decode buffer.spe | jq -r 'select(.latency > 300) | .from_ip'";
@@ -43,7 +45,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-static void print_record(const struct mem_sampling_record *record)
+static struct json_object *describe(const struct mem_sampling_record *record)
 {
 	const struct {
 		const char *key;
@@ -74,7 +76,44 @@ static void print_record(const struct mem_sampling_record *record)
 		if ((record->flags & fields[i].needs) == fields[i].needs)
 			fields[i].add(line, fields[i].key, fields[i].value);
 	}
+	return line;
+}
+
+/* With what perf.data adds to the unit's own fields. */
+static void print_sample(void *data, const struct sample *sample)
+{
+	const struct mem_sampling_record *record = sample->record;
+	const struct recording *recording = data;
+	struct json_object *line;
+
+	if (ferror(stdout))
+		return;
+	line = describe(record);
+	if (record->flags & MEM_SAMPLING_HAS_PROCESS)
+		json_add_id(line, "tgid", (int)record->tgid);
+	if (record->cgroup_id)
+		json_add_number(line, "cgroup_id", record->cgroup_id);
+	if (recording->has_times)
+		json_add_number(line, "time_ns", record->time_ns);
+	json_add_id(line, "cpu", (int)record->cpu);
+	json_add_id(line, "cpu_node", record->cpu_node);
+	json_add_id(line, "mem_node", record->mem_node);
+	json_add_number(line, "period", record->period);
+	json_add_number(line, "level", record->level);
 	json_print(line);
+}
+
+static int decode_perf_data(int fd, const char *name, const void *head, size_t head_size)
+{
+	struct recording recording = { .wants_branches = true, .visit = print_sample, .data = &recording };
+	int err = recording_open(&recording, dup(fd), name, head, head_size) ||
+		  recording_read(&recording) || flush_output() < 0;
+
+	if (recording.lost[LOSS_BAD_PACKETS] || recording.lost[LOSS_DROPPED])
+		say("%s has %llu bad packets, and %llu records were lost", name,
+		    recording.lost[LOSS_BAD_PACKETS], recording.lost[LOSS_DROPPED]);
+	recording_close(&recording);
+	return err ? -1 : 0;
 }
 
 static __u64 print_records(struct spe_decoder *decoder, struct spe_input *in)
@@ -86,7 +125,7 @@ static __u64 print_records(struct spe_decoder *decoder, struct spe_input *in)
 	do {
 		nr = spe_decode(decoder, in, records, BATCH);
 		for (size_t i = 0; i < nr; i++)
-			print_record(&records[i]);
+			json_print(describe(&records[i]));
 		total += nr;
 	} while (nr == BATCH);
 	return total;
@@ -97,8 +136,6 @@ static const char *foreign_format(const __u8 *bytes, size_t size)
 {
 	size_t nr_text = 0;
 
-	if (size >= 8 && !memcmp(bytes, "PERFILE2", 8))
-		return "a perf.data file";
 	if (size >= 4 && !memcmp(bytes, "\177ELF", 4))
 		return "a program";
 	if (size >= 3 && !memcmp(bytes, "\x1f\x8b\x08", 3))
@@ -144,9 +181,11 @@ static int decode_file(FILE *file, const char *name)
 			return fail("cannot read %s: %s", name, strerror(errno));
 		in.continues = !feof(file);
 
+		if (!in.origin && in.size >= 8 && !memcmp(chunk, PERF_MAGIC, 8))
+			return decode_perf_data(fileno(file), name, chunk, in.size);
 		format = in.origin ? NULL : foreign_format(chunk, in.size);
 		if (format)
-			return fail("%s is %s, not raw SPE bytes", name, format);
+			return fail("%s is %s, not SPE data", name, format);
 
 		nr_records += print_records(&decoder, &in);
 		output = flush_output();
@@ -165,18 +204,16 @@ int decode_main(int argc, char **argv)
 	const struct argp argp = { option_list, parse_option, "FILE", help };
 	const char *path = NULL;
 	FILE *file;
-	int err;
+	int fd, err;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &path);
 	signal(SIGPIPE, SIG_IGN);
-	if (!strcmp(path, "-"))
-		return decode_file(stdin, "standard input") ? EXIT_FAILURE : EXIT_SUCCESS;
-
-	file = fopen(path, "re");
-	if (!file) {
-		say("cannot open %s: %s", path, strerror(errno));
+	fd = open_input(&path);
+	file = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!file)
 		return EXIT_FAILURE;
-	}
+	/* perf.data is read by its descriptor, from where we left off. */
+	setvbuf(file, NULL, _IONBF, 0);
 	err = decode_file(file, path);
 	fclose(file);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;

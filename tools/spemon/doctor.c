@@ -5,16 +5,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <linux/capability.h>
 
-#include "obstacle.h"
+#include "host/obstacle.h"
 #include "options.h"
 #include "ring_reader.h"
-#include "sampler.h"
+#include "host/sampler.h"
+#include "self_test/checks.h"
 #include "target.h"
 
 #define TRIAL_PERIOD 4096
 #define ENOUGH_SAMPLES 200
 #define PATIENCE_NS (3 * NSEC_PER_SEC)
+
+struct doctor {
+	bool tests_itself;
+	const char *raw_path;
+};
+
+enum { OPTION_SELF_TEST = 0x100, OPTION_SAVE_RAW };
+
+static const struct argp_option option_list[] = {
+	{ "self-test", OPTION_SELF_TEST, NULL, 0, "Check the samples of a known workload, for ten seconds" },
+	{ "save-raw", OPTION_SAVE_RAW, "FILE", 0, "Do that, and save raw SPE bytes of that workload alone" },
+	{},
+};
+
+static const char help[] = "Check that sampling works here, or say why not and what to do.\v"
+			   "It samples for a moment, as 'spemon top' would. The self-test's report\n"
+			   "has no address or name in it, and can be pasted into a bug.";
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct doctor *doctor = state->input;
+
+	if (key == OPTION_SAVE_RAW)
+		doctor->raw_path = text;
+	else if (key != OPTION_SELF_TEST)
+		return ARGP_ERR_UNKNOWN;
+	doctor->tests_itself = true;
+	return 0;
+}
 
 struct findings {
 	unsigned long samples;
@@ -75,18 +107,46 @@ static int run_trial(int device)
 	return 0;
 }
 
-int doctor_main(int argc, char **argv)
+static int self_test(const char *raw_path)
 {
+	struct workload workload;
 	int device, err;
 
-	parse_no_options(argc, argv,
-			 "Check that sampling works here, or say why not and what to do.\v"
-			 "It samples for a moment, as 'spemon top' would.");
+	if (raw_path && !access(raw_path, F_OK))
+		return fail("%s exists", raw_path);
+	if (check_capability(CAP_SYS_ADMIN, "the self-test reads physical addresses, which needs root") ||
+	    workload_init(&workload))
+		return -1;
+	device = sampler_open();
+	err = device < 0 ? -1 : self_test_run(device, &workload);
+	if (device >= 0)
+		sampler_close(device);
+
+	/* Above all when the test has failed. */
+	if (device >= 0 && raw_path) {
+		if (workload_save_raw(&workload, raw_path))
+			err = -1;
+		else
+			printf("Raw bytes of the workload are in %s.\n", raw_path);
+	}
+	workload_clear(&workload);
+	return err;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	const struct argp argp = { option_list, parse_option, NULL, help };
+	struct doctor doctor = {};
+	int device, err;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &doctor);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	catch_signals();
 
 	if (check_host())
 		return EXIT_FAILURE;
+	if (doctor.tests_itself)
+		return self_test(doctor.raw_path) ? EXIT_FAILURE : EXIT_SUCCESS;
 	puts("ok: an arm64 kernel that is new enough, and the privilege to sample");
 	device = sampler_open();
 	if (device < 0)

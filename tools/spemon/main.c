@@ -3,6 +3,7 @@
  * spemon: who uses which node's memory, live, from Arm SPE samples.
  */
 #include <argp.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,15 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "top", top_main, "show which threads use remote memory" },
-	{ "decode", decode_main, "print raw SPE bytes as JSON, on any host" },
+	{ "pages", pages_main, "show the hottest pages and mappings, and who uses them" },
+	{ "code", code_main, "show the functions and lines that wait for memory" },
+	{ "sharing", sharing_main, "show cache lines that several CPUs write" },
+	{ "allocs", allocs_main, "show kernel allocations made for another node" },
+	{ "export", export_main, "serve metrics to Prometheus" },
+	{ "record", record_main, "save samples as perf.data, always or on demand" },
+	{ "report", report_main, "show any view of a perf.data file, on any host" },
+	{ "balance", balance_main, "bring a program's pages to the nodes that use them" },
+	{ "decode", decode_main, "print SPE records as JSON, on any host" },
 	{ "doctor", doctor_main, "check that sampling works here, or say why not" },
 	{ "claim", claim_main, "take the SPE unit from perf's driver, until released" },
 	{ "release", release_main, "give the SPE unit back to perf's driver" },
@@ -33,6 +42,8 @@ int main(int argc, char **argv)
 {
 	static char program_name[32];
 
+	/* Only the character set: numbers and messages stay as scripts expect them. */
+	setlocale(LC_CTYPE, "");
 	argp_err_exit_status = EXIT_USAGE;
 	if (argc < 2) {
 		print_usage(stderr);

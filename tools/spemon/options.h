@@ -15,17 +15,32 @@ struct live_options {
 	bool kernel;
 	bool json;
 	pid_t pid;
+	char *cgroup;
 	__u64 interval_ns;
+	bool has_interval;
 	unsigned long count; /* 0: no end */
 	char **program;
 };
 
-/* Give it a zeroed struct live_options as a child's input. */
+/* Each takes a zeroed struct live_options as a child's input. */
 extern const struct argp live_argp;
+/* --pid and --cgroup alone. */
+extern const struct argp selection_argp;
 
 /* Exits with a message that names @what unless @text is such a number. */
 unsigned long parse_number(const struct argp_state *state, const char *what, const char *text,
 			   unsigned long least, unsigned long most);
+
+/* From @least to a day. */
+__u64 parse_seconds(const struct argp_state *state, const char *what, const char *text,
+		    double least);
+/* Reads "1.5" and no other form of number. Returns the rest of @text, or NULL. */
+const char *scan_decimal(const char *text, double *number);
+/* Bytes, or with K, M or G. Returns false if it is not a size. */
+bool scan_size(const char *text, __u64 *bytes);
+/* The index of @text in @choices, which ends with NULL. */
+int parse_choice(const struct argp_state *state, const char *what, const char *text,
+		 const char *const *choices);
 
 /* For commands that take nothing but --help. */
 void parse_no_options(int argc, char **argv, const char *help);

@@ -143,12 +143,11 @@ static bool program_goes_on(struct target *target)
 bool target_wait(struct target *target, __u64 deadline_ns)
 {
 	struct pollfd process = { .fd = target->pid_fd, .events = POLLIN };
-	sigset_t all, before;
+	sigset_t before;
 	bool goes_on;
 
 	/* Or a signal could come between the check and the sleep. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
+	before = block_signals();
 	for (;;) {
 		__u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 		struct timespec left;
@@ -161,7 +160,7 @@ bool target_wait(struct target *target, __u64 deadline_ns)
 		left.tv_nsec = (long)((deadline_ns - now_ns) % NSEC_PER_SEC);
 		ppoll(&process, 1, &left, &before);
 	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 
 	if (!goes_on && target->program && !target->program_ended) {
 		say("%s is still running", target->program[0]);

@@ -2,27 +2,37 @@
 # The programs of the tests and benchmarks. Included by tools/programs.mk.
 
 testing := tools/testing
+objcopy = $(shell $(CC) -print-prog-name=objcopy)
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,$(O)/sanitized/%.o,$(1))
 
 # For the guest
 guest_tools := accesses capture check_kvm check_placement check_short_lives device_test fail_nth \
 	spe_control
-guest_programs := $(addprefix $(O)/testing/,$(guest_tools) numa_threads print_records)
+workloads := drift numa_threads planted
+guest_programs := $(addprefix $(O)/testing/,$(guest_tools) $(workloads) print_records)
 
 $(guest_tools:%=$(O)/testing/%): $(O)/testing/%: $(O)/obj/$(testing)/guest/programs/%.o \
 	$(call objects,tools/lib/ring_reader.c)
 $(O)/obj/$(testing)/guest/programs/capture.o: $(O)/skeletons/capture.skel.h
 $(O)/obj/capture.bpf.o: bpf_flags += -mcpu=v3
 $(O)/testing/capture: LDLIBS += $(call libs,libbpf)
-$(O)/testing/check_placement $(O)/testing/numa_threads: LDLIBS += -lnuma
-$(O)/testing/numa_threads: $(call objects,$(testing)/workloads/numa_threads.c)
+$(O)/testing/check_placement $(workloads:%=$(O)/testing/%): LDLIBS += -lnuma
+$(workloads:%=$(O)/testing/%): $(O)/testing/%: $(O)/obj/$(testing)/workloads/%.o
 $(O)/testing/print_records: $(call objects,$(testing)/print_records.c)
 $(O)/testing/%_test: LDLIBS += -lcmocka
 
+# Stripped, so that its names can only come from the separate debug file.
+$(O)/testing/libplanted.so: $(testing)/workloads/planted_library.c $(testing)/workloads/workload.h
+	$(call step,LINK) $(CC) $(c_flags) $(CFLAGS) -shared -fPIC -o $@ $<
+	$(objcopy) --only-keep-debug $@ $@.debug
+	$(objcopy) --strip-all --add-gnu-debuglink=$@.debug $@
+$(O)/testing/libplanted.so.debug: $(O)/testing/libplanted.so
+
 .PHONY: stage
 stage: $(O)/stage/.done
-$(O)/stage/.done: $(programs) $(guest_programs) $(wildcard samples/*.bt)
+$(O)/stage/.done: $(programs) $(guest_programs) $(wildcard samples/*.bt) \
+		$(O)/testing/libplanted.so $(O)/testing/libplanted.so.debug
 	mkdir -p $(O)/stage/usr/bin
 	cp --remove-destination $? $(O)/stage/usr/bin
 	touch $@
@@ -34,25 +44,37 @@ $(unit_tests): $(O)/testing/%: $(O)/sanitized/$(testing)/unit/%.o
 $(O)/testing/decoder_test: $(call sanitized,$(decoder)/spe_decoder.c)
 $(O)/testing/meaning_test: $(call sanitized,$(decoder)/spe_level.c)
 $(O)/testing/ring_test: $(call sanitized,tools/lib/ring_reader.c)
-$(O)/testing/profile_test: $(call sanitized,$(addprefix tools/spemon/,profile.c text.c util.c))
+spemon_tests := $(addprefix $(O)/testing/,maps_test policy_test recording_test text_test views_test)
+$(spemon_tests): $(call sanitized,$(filter-out %/main.c,$(spemon_sources)))
 $(O)/testing/spemon: $(call sanitized,$(spemon_sources))
-$(O)/testing/spemon: LDLIBS += $(call libs,libbpf json-c)
-$(O)/sanitized/tools/spemon/live.o: $(O)/skeletons/top.skel.h
+$(spemon_tests) $(O)/testing/spemon: LDLIBS += $(spemon_libs)
+$(O)/sanitized/tools/spemon/source/tracker.o: $(O)/skeletons/count.skel.h
 $(unit_tests) $(O)/testing/spemon: LDFLAGS += $(sanitize)
 $(O)/testing/make_seeds: $(call objects,$(testing)/fuzz/make_seeds.c $(testing)/bench/streams.c)
 
 $(O)/sanitized/%.o: %.c
-	$(call step,CC) $(compile) $(sanitize)
+	$(call step,CC) $(compile) -O1 $(sanitize)
 
 $(O)/testing/decoder_fuzz: $(testing)/fuzz/decoder_fuzz.c $(decoder)/spe_decoder.c \
 		$(decoder)/spe_decoder.h
 	$(call step,LINK) $(CLANG) $(c_flags) -O1 -g $(sanitize) -fsanitize=fuzzer -o $@ \
 		$(filter %.c,$^)
 
+fuzzed_sources := $(filter-out %/encoder.c %/history.c %/trigger.c,$(wildcard tools/spemon/file/*.c)) \
+	$(wildcard tools/spemon/names/*.c tools/spemon/view/*.c) \
+	$(addprefix tools/spemon/,host/kmod.c show/json.c show/text.c source/side_event.c util.c) \
+	$(decoder)/spe_decoder.c $(decoder)/spe_level.c $(testing)/fuzz/recording_fuzz.c
+
+$(O)/fuzzed/%.o: %.c
+	$(call step,CC) $(CLANG) $(c_flags) -O1 -g $(sanitize) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+
+$(O)/testing/recording_fuzz: $(fuzzed_sources:%.c=$(O)/fuzzed/%.o)
+	$(call step,LINK) $(CLANG) $(sanitize) -fsanitize=fuzzer -o $@ $^ $(spemon_libs)
+
 host_programs := $(unit_tests) $(addprefix $(O)/testing/,spemon make_seeds)
 
 .PHONY: host-tests
-host-tests: $(host_programs) $(O)/testing/print_records $(O)/testing/decoder_fuzz
+host-tests: $(host_programs) $(addprefix $(O)/testing/,print_records decoder_fuzz recording_fuzz)
 
 # perf's decoder, from the kernel source in $(LINUX), at the -O3 that perf is built with
 perf_decoder := $(LINUX)/tools/perf/util/arm-spe-decoder

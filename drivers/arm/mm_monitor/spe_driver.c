@@ -202,6 +202,7 @@ static struct mem_sampling_source spe_source = {
 	.prepare = spe_prepare,
 	.release = spe_unit_release,
 	.configure = spe_unit_configure,
+	.set_period = spe_unit_set_period,
 	.flush = spe_unit_flush,
 	.stop = spe_unit_stop,
 	.drain = spe_unit_drain,

@@ -120,12 +120,16 @@ static void resume_unit(struct spe_unit *unit)
 		buffer->used = aligned;
 		unit->started_at = buffer->data + aligned;
 	} else {
+		/* Otherwise the countdown goes on, or short bursts would be missed. */
+		if (unit->counting_period != unit->config.period)
+			spe_hw_set_countdown(0);
+		unit->counting_period = unit->config.period;
 		buffer->span.first_tick = arch_timer_read_counter();
 		buffer->span.mean_period = unit->config.period + unit->features.mean_jitter;
 		buffer->span.config = unit->config;
 		unit->started_at = limit - least_room(unit);
 	}
-	spe_hw_start(&unit->features, &unit->config, unit->started_at, limit);
+	spe_hw_start(&unit->features, &buffer->span.config, unit->started_at, limit);
 }
 
 static void announce(enum pause_result result)
@@ -189,11 +193,13 @@ void spe_unit_configure(const struct mem_sampling_config *config)
 		enable_percpu_irq(unit->irq, IRQ_TYPE_NONE);
 	}
 
-	/* Otherwise the countdown goes on, or short bursts would be missed. */
-	if (config->period != unit->config.period)
-		spe_hw_set_countdown(0);
 	unit->config = *config;
 	resume_unit(unit);
+}
+
+void spe_unit_set_period(u32 period)
+{
+	this_cpu_write(spe_units->config.period, period);
 }
 
 void spe_unit_flush(void)

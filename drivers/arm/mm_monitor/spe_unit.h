@@ -47,7 +47,8 @@ struct spe_unit {
 
 	unsigned int irq;
 	struct spe_features features;
-	struct mem_sampling_config config;
+	struct mem_sampling_config config; /* for the next buffer */
+	u32 counting_period;
 	struct mem_sampling_stats *stats;
 	struct spe_reader *reader;
 };
@@ -58,6 +59,7 @@ extern struct spe_unit __percpu *spe_units;
 int spe_unit_prepare(unsigned int cpu, unsigned int irq, struct mem_sampling_stats *stats);
 void spe_unit_release(unsigned int cpu);
 void spe_unit_configure(const struct mem_sampling_config *config);
+void spe_unit_set_period(u32 period);
 void spe_unit_flush(void);
 void spe_unit_stop(void);
 void spe_unit_drain(void);

@@ -91,8 +91,10 @@ struct mem_sampling_ring_header {
  * @nr_cpu_ids: every CPU's number is below this
  * @nr_sampling_cpus: CPUs that are being sampled
  * @nr_rings: rings that exist; it grows when a new CPU starts sampling
- * @period: the period in force, before jitter
+ * @period: the period that was asked for, before jitter
  * @ring_bytes: the length of each mapping; CPU n's is at n * @ring_bytes
+ * @longest_period: on any CPU; above @period where the CPU budget demands it
+ * @spare0: 0
  * @spare: 0
  * @stats: the sums over all CPUs
  */
@@ -104,7 +106,9 @@ struct mem_sampling_info {
 	__u32 nr_rings;
 	__u32 period;
 	__u64 ring_bytes;
-	__u64 spare[12];
+	__u32 longest_period;
+	__u32 spare0;
+	__u64 spare[11];
 	struct mem_sampling_stats stats;
 };
 

@@ -6,6 +6,7 @@ GUEST_PACKAGES=(
 	base-files bash dash coreutils diffutils findutils grep mawk sed util-linux mount procps
 	kmod busybox-static ncurses-base libc-bin
 	linux-perf bpftrace bpftool numactl jq libbpf1 libjson-c5 libnuma1 libcmocka0
+	libglib2.0-0t64 libdw1t64 libmicrohttpd12t64 libncursesw6 libzstd1 libstdc++6 tmux
 )
 GUEST=guest-$(digest <"${BASH_SOURCE[0]}")
 

@@ -3,10 +3,10 @@
 # The build root: a small Debian with the toolchain, owned by the user.
 
 TOOLCHAIN=(
-	gcc libc6-dev make pkgconf clang bpftool pahole kmod cpio xz-utils patch dpkg-dev jq
-	gcc-aarch64-linux-gnu libc6-dev:arm64
-	libbpf-dev libjson-c-dev libbpf-dev:arm64 libjson-c-dev:arm64 libnuma-dev:arm64
-	libcmocka-dev:arm64
+	gcc libc6-dev make pkgconf{,:arm64} clang bpftool pahole kmod cpio xz-utils patch dpkg-dev jq
+	gcc-aarch64-linux-gnu libc6-dev:arm64 libcmocka-dev:arm64
+	libstdc++-14-dev libstdc++-14-dev-arm64-cross
+	lib{bpf,dw,gio-2.0,json-c,microhttpd,ncurses,numa,zstd}-dev{,:arm64}
 	meson ninja-build python3-venv python3-setuptools python3-wheel
 	python3-pip libglib2.0-dev libfdt-dev zlib1g-dev libattr1-dev
 )

@@ -110,9 +110,10 @@ test_no_cpu_left_to_sample() {
 	expect_equal "$(get status)" running
 }
 
-test_system_suspend() {
+# The guest's root is on 9p, whose devices would not come back from a whole suspend.
+test_the_freezer_of_a_suspend() {
 	[ -e /sys/power/pm_test ] || skip "this kernel cannot rehearse a suspend"
-	echo devices >/sys/power/pm_test
+	echo freezer >/sys/power/pm_test
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	sample -p 4096 sh -c 'accesses spin 1000000; echo freeze >/sys/power/state; accesses spin 1000000'
 	expect_between "$(estimate)" 1940000 2060000

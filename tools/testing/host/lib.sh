@@ -12,7 +12,8 @@ lab_options=()
 # Runs a shell script in a guest whose /share is the test's folder.
 # guest SCRIPT [OPTION...]
 guest() {
-	"$TOP/tools/lab/run" --share . "${lab_options[@]}" "${@:2}" -- bash -euc "$1"
+	"$TOP/tools/lab/run" --share . "${lab_options[@]}" \
+		--append mem_sampling.budget_permille=0 "${@:2}" -- bash -euc "$1"
 }
 
 print_records() {

@@ -12,6 +12,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "workload.h"
+
 #define REGION_SIZE (4UL << 20)
 #define MAX_THREADS 64
 
@@ -26,7 +28,7 @@ struct thread {
 
 static unsigned long nr_accesses = -1UL;
 
-static void usage(void)
+static void refuse(void)
 {
 	errx(2, "usage: numa_threads [-n ACCESSES] [-r READY_FILE] NAME:CPU:REMOTE_PERCENT...");
 }
@@ -37,12 +39,8 @@ static void *access_memory(void *data)
 	const struct thread *thread = data;
 	unsigned long *local = thread->local, *remote = thread->remote;
 	unsigned long percent = thread->remote_percent, random = thread->cpu + 1;
-	cpu_set_t cpus;
 
-	CPU_ZERO(&cpus);
-	CPU_SET(thread->cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "cannot run on CPU %u", thread->cpu);
+	run_on(thread->cpu);
 	prctl(PR_SET_NAME, thread->name);
 
 	for (unsigned long left = nr_accesses; left; left--) {
@@ -66,7 +64,7 @@ static unsigned long *allocate(int node)
 	void *region = numa_alloc_onnode(REGION_SIZE, node);
 
 	if (!region)
-		err(1, "cannot allocate on node %d", node);
+		err(1, "no memory on node %d", node);
 	return memset(region, 1, REGION_SIZE);
 }
 
@@ -75,7 +73,7 @@ static void prepare(struct thread *thread, const char *text)
 	int node;
 
 	if (sscanf(text, "%15[^:]:%u:%u", thread->name, &thread->cpu, &thread->remote_percent) != 3)
-		usage();
+		refuse();
 	node = numa_node_of_cpu(thread->cpu);
 	if (node < 0)
 		errx(1, "there is no CPU %u", thread->cpu);
@@ -97,11 +95,11 @@ int main(int argc, char **argv)
 		else if (option == 'r')
 			ready_file = optarg;
 		else
-			usage();
+			refuse();
 	}
 	nr = argc - optind;
 	if (nr < 1 || nr > MAX_THREADS)
-		usage();
+		refuse();
 
 	for (int i = 0; i < nr; i++)
 		prepare(&threads[i], argv[optind + i]);
@@ -109,8 +107,7 @@ int main(int argc, char **argv)
 		if (pthread_create(&threads[i].handle, NULL, access_memory, &threads[i]))
 			errx(1, "cannot start a thread");
 	}
-	if (ready_file && !freopen(ready_file, "w", stdout))
-		err(1, "%s", ready_file);
+	announce_ready(ready_file);
 	for (int i = 0; i < nr; i++)
 		pthread_join(threads[i].handle, NULL);
 	return 0;

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Large programs that few tests need. The guest has each at /opt/NAME.
+
+EXTRAS=(postgres prometheus perf-6.1 perf-latest)
+
+# plan_fetch NAME SUITE VERB PACKAGE...
+plan_fetch() {
+	plan "$CACHE/extras/$1/.fetched" "$1, for the guest" 20 \
+		in_root tools/lab/fetch "$2" arm64 "$3" "/cache/extras/$1" "${@:4}"
+}
+
+plan_extra() {
+	case $1 in
+	postgres) plan_fetch "$1" "$SUITE" tree postgresql ;;
+	prometheus) plan_fetch "$1" "$SUITE" unpack prometheus promtool ;;
+	perf-6.1) plan_fetch "$1" bookworm tree linux-perf ;;
+	perf-latest) plan_fetch "$1" "$SUITE-backports" unpack linux-perf ;;
+	*) die "no extra named '$1'; choose from: ${EXTRAS[*]}" ;;
+	esac
+}

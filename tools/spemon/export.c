@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * spemon export: metrics for Prometheus.
+ */
+#include <stdlib.h>
+
+#include "host/obstacle.h"
+#include "show/metrics.h"
+#include "show/server.h"
+#include "source/live.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:9863"
+#define DEFAULT_MAX_CGROUPS 500
+
+struct export {
+	struct live_options live;
+	const char *listen;
+	struct sockaddr_storage address;
+	const char *textfile;
+	size_t max_cgroups;
+	struct server *server;
+};
+
+enum { OPTION_LISTEN = 0x200, OPTION_TEXTFILE, OPTION_MAX_CGROUPS };
+
+static const struct argp_option option_list[] = {
+	{ "listen", OPTION_LISTEN, "[ADDRESS:]PORT", 0,
+	  "Serve /metrics here (default: " DEFAULT_ADDRESS ")" },
+	{ "textfile", OPTION_TEXTFILE, "FILE", 0, "Write FILE instead, for node_exporter" },
+	{ "max-cgroups", OPTION_MAX_CGROUPS, "N", 0,
+	  "Sum all but N cgroups as \"other\" (default: " G_STRINGIFY(DEFAULT_MAX_CGROUPS) "; 0 for no series by cgroup)" },
+	{},
+};
+
+static const char help[] =
+	"Give Prometheus the accesses between each pair of nodes, by cgroup too.\v"
+	"The metrics are brought up to date every INTERVAL, by default every second.\n\n"
+	"Examples:\n"
+	"  spemon export                        on loopback\n"
+	"  spemon export --listen 0.0.0.0:9863  on every interface, with no login\n"
+	"  spemon export --textfile /var/lib/prometheus/node-exporter/spemon.prom 15";
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct export *export = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &export->live;
+		break;
+	case OPTION_LISTEN:
+		export->listen = text;
+		break;
+	case OPTION_TEXTFILE:
+		export->textfile = text;
+		break;
+	case OPTION_MAX_CGROUPS:
+		export->max_cgroups = parse_number(state, "--max-cgroups", text, 0, 100000);
+		break;
+	case ARGP_KEY_END:
+		if (export->live.json)
+			argp_failure(state, EXIT_USAGE, 0, "metrics are not JSON; try 'spemon top --json'");
+		if (!export->textfile && !export->listen)
+			export->listen = DEFAULT_ADDRESS;
+		if (export->listen && !scan_address(export->listen, &export->address))
+			argp_failure(state, EXIT_USAGE, 0,
+				     "--listen must be like 9863, 0.0.0.0:9863 or [::1]:9863, not '%s'",
+				     export->listen);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+/* By way of a rename, so that no reader sees half of it. */
+static int write_textfile(const char *path, const char *text)
+{
+	static bool failed_before;
+	GError *error = NULL;
+
+	if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return fail("%s is not a regular file", path);
+	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error) &&
+	    !failed_before)
+		say("cannot write the metrics: %s", error->message);
+	failed_before = error;
+	g_clear_error(&error);
+	return failed_before ? -1 : 0;
+}
+
+static int publish(const struct export *export, struct metrics *metrics)
+{
+	char *text = metrics_text(metrics);
+	int err = export->textfile ? write_textfile(export->textfile, text) : 0;
+
+	if (export->server)
+		server_publish(export->server, text);
+	else
+		g_free(text);
+	return err;
+}
+
+static int follow(struct live *live, struct target *target, const struct export *export,
+		  struct metrics *metrics)
+{
+	__u64 deadline_ns = live->turn_ns;
+	unsigned long nr_rounds = 0;
+	int goes_on;
+
+	if (live_collect(live, &metrics->sink) || publish(export, metrics) || target_start(target))
+		return -1;
+	do {
+		goes_on = live_follow(live, target, &deadline_ns, export->live.interval_ns,
+				      &metrics->sink);
+		if (++nr_rounds == export->live.count)
+			goes_on = MIN(goes_on, 0);
+		/* A file that is left behind must not claim that sampling is up. */
+		if (goes_on <= 0)
+			metrics->profile.running = false;
+		/* A full disk may have room again later. */
+		if (publish(export, metrics) && goes_on <= 0)
+			return -1;
+	} while (goes_on > 0);
+	return goes_on;
+}
+
+static int run(struct live *live, struct target *target, void *data)
+{
+	struct export *export = data;
+	struct metrics metrics;
+	int err;
+
+	if (export->listen) {
+		export->server = server_start(&export->address, export->listen);
+		if (!export->server)
+			return -1;
+		say("serving /metrics on %s", export->listen);
+	}
+	metrics_init(&metrics, &live->machine, export->max_cgroups);
+	err = follow(live, target, export, &metrics);
+	metrics_clear(&metrics);
+	g_clear_pointer(&export->server, server_stop);
+	return err;
+}
+
+int export_main(int argc, char **argv)
+{
+	const struct argp_child children[] = { { &live_argp }, {} };
+	const struct argp argp = { option_list, parse_option, NULL, help, children };
+	const struct plan plan = { COUNT_ACCESSES, DETAIL_LATENCY };
+	struct export export = { .max_cgroups = DEFAULT_MAX_CGROUPS };
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &export);
+	if (check_host())
+		return EXIT_FAILURE;
+	if (export.max_cgroups && cgroups_require_v2()) {
+		say("--max-cgroups 0 exports the metrics by node alone");
+		return EXIT_FAILURE;
+	}
+	return live_run(&plan, &export.live, run, &export);
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tells huge pages by /proc/kpageflags.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel-page-flags.h>
+
+#include "host/huge_pages.h"
+
+#define NR_ANSWERS 8192
+#define LARGEST_PAGE (16ULL << 30)
+/* A page's last samples arrive after it is freed. */
+#define AFTERLIFE_NS NSEC_PER_SEC
+
+struct answer {
+	__u64 block;
+	__u64 size;
+	__u64 asked_ns;
+	__u64 huge_ns;
+};
+
+struct huge_pages {
+	int fd;
+	__u64 base_size;
+	struct answer answers[NR_ANSWERS];
+};
+
+struct huge_pages *huge_pages_open(void)
+{
+	struct huge_pages *pages = g_new0(struct huge_pages, 1);
+
+	pages->base_size = getpagesize();
+	pages->fd = open("/proc/kpageflags", O_RDONLY | O_CLOEXEC);
+	if (pages->fd < 0)
+		say("cannot read /proc/kpageflags (%s), so huge pages count as small ones",
+		    strerror(errno));
+	return pages;
+}
+
+void huge_pages_close(struct huge_pages *pages)
+{
+	if (pages->fd >= 0)
+		close(pages->fd);
+	g_free(pages);
+}
+
+static __u64 flags_at(const struct huge_pages *pages, __u64 paddr)
+{
+	off_t offset = (off_t)(paddr / pages->base_size * sizeof(__u64));
+	__u64 flags;
+
+	return pread(pages->fd, &flags, sizeof(flags), offset) == sizeof(flags) ? flags : 0;
+}
+
+/* Pages are aligned to their size, so the middle of a block is a tail only if one fills it. */
+static bool fills_block(const struct huge_pages *pages, __u64 paddr, __u64 size)
+{
+	__u64 flags = flags_at(pages, (paddr & ~(size - 1)) + size / 2);
+
+	return (flags >> KPF_COMPOUND_TAIL & 1) && (flags & (1 << KPF_HUGE | 1 << KPF_THP));
+}
+
+static bool is_in_use(const struct huge_pages *pages, __u64 paddr)
+{
+	return flags_at(pages, paddr) >> KPF_MMAP & 1;
+}
+
+__u64 page_size_at(struct huge_pages *pages, __u64 paddr, __u64 now_ns)
+{
+	__u64 block = paddr / LEAST_HUGE_PAGE, size = pages->base_size;
+	struct answer *answer = &pages->answers[block % NR_ANSWERS];
+
+	if (answer->block != block)
+		*answer = (struct answer){ .block = block };
+	if (answer->asked_ns == now_ns)
+		return answer->size;
+
+	for (__u64 next = LEAST_HUGE_PAGE; next <= LARGEST_PAGE && fills_block(pages, paddr, next);
+	     next *= 2)
+		size = next;
+	if (size != pages->base_size)
+		answer->huge_ns = now_ns;
+	else if (answer->huge_ns && now_ns < answer->huge_ns + AFTERLIFE_NS &&
+		 !is_in_use(pages, paddr))
+		size = answer->size;
+	answer->asked_ns = now_ns;
+	answer->size = size;
+	return size;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Tells huge pages, of 2 MiB and up, by their physical address.
+ */
+#ifndef HUGE_PAGES_H
+#define HUGE_PAGES_H
+
+#include "spemon.h"
+
+#define LEAST_HUGE_PAGE (2ULL << 20)
+
+struct huge_pages;
+
+/* Without root it warns, and finds none. */
+struct huge_pages *huge_pages_open(void);
+void huge_pages_close(struct huge_pages *pages);
+
+/* Answers are reused for as long as @now_ns stays the same. */
+__u64 page_size_at(struct huge_pages *pages, __u64 paddr, __u64 now_ns);
+
+#endif /* HUGE_PAGES_H */

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The reasons why sampling cannot start, each with its remedy. The driver's
+ * status file uses the same keywords.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <linux/capability.h>
+
+#include "host/obstacle.h"
+#include "spemon.h"
+
+#define OLDEST_KERNEL "6.1"
+
+static const struct obstacle {
+	const char *keyword;
+	const char *cause;
+	const char *remedy;
+} obstacles[] = {
+	{ "not-arm64", "this machine is not arm64, so it has no SPE",
+	  "run this on an Arm server, or try the emulated one with 'make demo'" },
+	{ "old-kernel", "this kernel is too old", "boot Linux " OLDEST_KERNEL " or later" },
+	{ "no-privilege", "not enough privilege", "run it as root, with sudo" },
+	{ "lockdown", "kernel lockdown forbids sampling, which reveals kernel addresses",
+	  "boot with lockdown=integrity instead of confidentiality" },
+	{ "no-module", "the mm_spe module is not installed for this kernel",
+	  "run 'make modules' and 'sudo make modules_install' in mm_spe's source" },
+	{ "unsigned-module", "the kernel refuses the module for its signature",
+	  "sign both modules with an enrolled key (mokutil --import), or turn Secure Boot off" },
+	{ "name-taken", "this kernel has an mm_spe_record tracepoint of its own",
+	  "use that kernel's own tools, or boot a kernel without it" },
+	{ "load-failed", "the mm_spe module does not load",
+	  "see dmesg, and rebuild it for this kernel" },
+	{ "no-btf", "this kernel has no BTF, which spemon's BPF programs need",
+	  "boot a kernel built with CONFIG_DEBUG_INFO_BTF" },
+	{ "no-spe", "these CPUs have no SPE, or this is a virtual machine",
+	  "use a bare-metal host whose CPUs have SPE" },
+	{ "no-interrupt", "the CPUs have SPE, but firmware describes no interrupt for it",
+	  "turn SPE on in the firmware's set-up, or update the firmware; with ACPI the kernel also needs CONFIG_ARM_SPE_PMU" },
+	{ "owned-above", "firmware or a hypervisor keeps the SPE buffer for itself",
+	  "update the firmware, or ask its vendor to give SPE to the operating system" },
+	{ "kpti", "KPTI is on, and unmaps the SPE buffer while user code runs",
+	  "boot with kpti=off, which makes KASLR easier to defeat" },
+	{ "perf-busy", "a perf session is using the SPE unit",
+	  "wait for that 'perf record' to end; it is never interrupted" },
+	{ "perf-built-in", "arm_spe_pmu holds the SPE unit, and is built into this kernel",
+	  "boot with initcall_blacklist=arm_spe_pmu_init" },
+	{ "busy", "another driver holds the SPE unit", "unload that driver" },
+	{ "no-cpus", "no CPU is both selected and able to sample",
+	  "write CPUs that are online and have SPE to /sys/kernel/mem_sampling/cpus" },
+	{ "faulted", "the SPE unit has failed on every sampled CPU",
+	  "see dmesg; it is tried again once all sampling has stopped" },
+	{ "no-samples", "the SPE unit is running but gives no samples",
+	  "check the filters and 'cpus' in /sys/kernel/mem_sampling, and see dmesg" },
+	{ "no-physical-addresses",
+	  "the SPE unit withholds physical addresses, so the memory's node is unknown",
+	  "firmware or a hypervisor decides this; look for an SPE option in its set-up" },
+};
+
+static const struct obstacle *find(const char *keyword)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(obstacles); i++) {
+		if (!strcmp(obstacles[i].keyword, keyword))
+			return &obstacles[i];
+	}
+	return NULL;
+}
+
+bool obstacle_is_known(const char *keyword)
+{
+	return find(keyword);
+}
+
+int report_obstacle(const char *keyword, const char *detail)
+{
+	const struct obstacle other = { keyword, "the driver cannot use the SPE unit",
+					"see dmesg" };
+	const struct obstacle *obstacle = find(keyword) ?: &other;
+
+	return fail("%s [%s]%s%s\n  remedy: %s", obstacle->cause, keyword,
+		    detail ? "\n  detail: " : "", detail ?: "", obstacle->remedy);
+}
+
+bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       (sets[CAP_TO_INDEX(capability)].effective & (1U << (capability & 31)));
+}
+
+int check_capability(int capability, const char *purpose)
+{
+	bool admin_will_do = capability == CAP_PERFMON || capability == CAP_BPF;
+
+	if (has_capability(capability) || (admin_will_do && has_capability(CAP_SYS_ADMIN)))
+		return 0;
+	return report_obstacle("no-privilege", purpose);
+}
+
+int check_kernel(void)
+{
+	struct utsname host;
+
+	uname(&host);
+	if (strverscmp(host.release, OLDEST_KERNEL) < 0)
+		return report_obstacle("old-kernel", host.release);
+	return check_capability(CAP_PERFMON, "sampling needs CAP_PERFMON");
+}
+
+int check_host(void)
+{
+	struct utsname host;
+
+	uname(&host);
+	if (strcmp(host.machine, "aarch64") != 0)
+		return report_obstacle("not-arm64", host.machine);
+	return check_kernel();
+}

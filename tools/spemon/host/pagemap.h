@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From a process's virtual address to the physical one. It needs CAP_SYS_ADMIN.
+ */
+#ifndef PAGEMAP_H
+#define PAGEMAP_H
+
+#include <sys/types.h>
+
+#include "spemon.h"
+
+struct pagemap_entry {
+	__u64 paddr; /* 0 if there is no page */
+	bool is_exclusive;
+};
+
+/* It stays with that address space, whoever gets the pid later. @pid 0 is this process. */
+int pagemap_open(pid_t pid);
+struct pagemap_entry pagemap_look_up(int pagemap, __u64 vaddr);
+
+#endif /* PAGEMAP_H */

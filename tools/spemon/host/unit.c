@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Moves the SPE unit between perf's driver and ours.
+ *
+ * perf's driver can only be unloaded, which the kernel refuses during a perf
+ * session. Three files keep several spemons in step: the unit moves only under
+ * a lock on MOVE_LOCK, each run has a shared lock on USERS_LOCK, and BORROWED
+ * exists while the unit is owed to perf. It outlives a killed run, so the next
+ * one pays the debt.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/capability.h>
+
+#include "host/kmod.h"
+#include "host/obstacle.h"
+#include "host/unit.h"
+
+#define STATE_FOLDER "/run/spemon"
+#define MOVE_LOCK STATE_FOLDER "/move.lock"
+#define USERS_LOCK STATE_FOLDER "/users.lock"
+#define BORROWED STATE_FOLDER "/borrowed"
+
+#define PERF_DRIVER "arm_spe_pmu"
+#define OUR_DRIVER "mm_spe"
+#define OUR_CORE "mem_sampling"
+#define CLAIM_PARAMETER "/sys/module/" OUR_DRIVER "/parameters/claim"
+
+struct status {
+	char keyword[32]; /* "running", "stopped" or an obstacle's */
+	char text[160];
+};
+
+static int users_fd = -1;
+
+static struct status read_status(void)
+{
+	struct status status = { "no-driver" };
+
+	if (!read_text("/sys/kernel/mem_sampling/status", status.text, sizeof(status.text)) &&
+	    sscanf(status.text, "unavailable (%31[^)]", status.keyword) != 1)
+		snprintf(status.keyword, sizeof(status.keyword), "%.31s", status.text);
+	return status;
+}
+
+static bool status_is(const char *keyword)
+{
+	return !strcmp(read_status().keyword, keyword);
+}
+
+static bool unit_is_ours(void)
+{
+	return status_is("stopped") || status_is("running") || status_is("no-cpus") ||
+	       status_is("start-failed") || status_is("faulted");
+}
+
+int unit_report_status(void)
+{
+	struct status status = read_status();
+	bool text_says_more = !strcmp(status.keyword, "busy") || !obstacle_is_known(status.keyword);
+
+	return report_obstacle(status.keyword, text_says_more ? status.text : NULL);
+}
+
+static int find_device(char *name, size_t size)
+{
+	char alias[256];
+	int err = -ENODEV;
+	glob_t found;
+
+	if (glob("/sys/bus/platform/devices/*/modalias", 0, NULL, &found))
+		return err;
+	for (size_t i = 0; err && i < found.gl_pathc; i++) {
+		read_text(found.gl_pathv[i], alias, sizeof(alias));
+		if (strstr(alias, "arm,statistical-profiling") || strstr(alias, "arm,spe-v1")) {
+			snprintf(name, size, "%s", basename(dirname(found.gl_pathv[i])));
+			err = 0;
+		}
+	}
+	globfree(&found);
+	return err;
+}
+
+/* Writes the SPE device's name to a file of the driver core. */
+static int write_device_name(const char *path)
+{
+	char device[NAME_MAX + 1];
+	int err = find_device(device, sizeof(device));
+
+	return err ? err : write_text(path, device);
+}
+
+/* A device that lost its driver waits for this, even if another is loaded. */
+static void offer_device(void)
+{
+	write_device_name("/sys/bus/platform/drivers_probe");
+}
+
+static bool perf_has_unit(void)
+{
+	return !access("/sys/bus/event_source/devices/arm_spe_0", F_OK);
+}
+
+/* Under lockdown, an unsigned module gets EPERM. */
+static bool is_about_signature(const char *complaint)
+{
+	return strstr(complaint, strerror(EKEYREJECTED)) || strstr(complaint, strerror(ENOKEY)) ||
+	       (strstr(complaint, strerror(EPERM)) &&
+		(lockdown_is("integrity") || lockdown_is("confidentiality")));
+}
+
+static int load_our_driver(void)
+{
+	char complaint[256];
+	const char *keyword = "load-failed";
+
+	if (!module_load(OUR_DRIVER, complaint, sizeof(complaint)))
+		return 0;
+
+	if (strstr(complaint, "not found"))
+		keyword = "no-module";
+	else if (strstr(complaint, strerror(ENOTUNIQ)))
+		keyword = "name-taken";
+	else if (is_about_signature(complaint))
+		keyword = "unsigned-module";
+	return report_obstacle(keyword, complaint);
+}
+
+static int unload_perf_driver(void)
+{
+	int err;
+
+	if (!module_is_loaded(PERF_DRIVER))
+		return report_obstacle("perf-built-in", NULL);
+
+	/* First, so that the debt is on record if we are killed in between. */
+	close(open(BORROWED, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+	err = module_unload(PERF_DRIVER);
+	if (!err)
+		return 0;
+
+	unlink(BORROWED);
+	if (err == -EWOULDBLOCK)
+		return report_obstacle("perf-busy", NULL);
+	return fail("cannot unload " PERF_DRIVER ": %s", strerror(-err));
+}
+
+static int give_to_perf(void)
+{
+	char complaint[256];
+	int err = 0;
+
+	if (module_is_loaded(OUR_DRIVER)) {
+		err = module_unload(OUR_DRIVER);
+	} else if (unit_is_ours()) {
+		write_text(CLAIM_PARAMETER, "0");
+		err = write_device_name("/sys/bus/platform/drivers/" OUR_DRIVER "/unbind");
+	}
+	if (err)
+		return fail("cannot make " OUR_DRIVER " let go of the unit: %s", strerror(-err));
+
+	unlink(BORROWED);
+	if (module_load(PERF_DRIVER, complaint, sizeof(complaint)))
+		return fail("the SPE unit is free, but perf's driver does not load (%s)",
+			    complaint);
+	offer_device();
+	if (!perf_has_unit())
+		return fail("perf's driver is loaded but has no SPE unit; see dmesg");
+	return 0;
+}
+
+static int bind_our_driver(void)
+{
+	bool from_perf = status_is("busy") && perf_has_unit();
+
+	if (from_perf && unload_perf_driver())
+		return -1;
+	if (status_is("unbound") || status_is("probe-failed")) {
+		write_text(CLAIM_PARAMETER, "1");
+		offer_device();
+	}
+
+	if (!unit_is_ours()) {
+		unit_report_status();
+		if (from_perf)
+			give_to_perf();
+		return -1;
+	}
+	if (from_perf)
+		say("took the SPE unit from perf's idle driver, " PERF_DRIVER);
+	return 0;
+}
+
+/* On failure, the modules that it loaded are gone again. */
+static int take_unit(void)
+{
+	bool had_driver = module_is_loaded(OUR_DRIVER);
+	bool had_core = module_is_loaded(OUR_CORE);
+
+	if (unit_is_ours())
+		return 0;
+	if ((!status_is("no-driver") || !load_our_driver()) && !bind_our_driver())
+		return 0;
+
+	if (!had_driver)
+		module_unload(OUR_DRIVER);
+	if (!had_core)
+		module_unload(OUR_CORE);
+	return -1;
+}
+
+/* Returns a descriptor to close, or -1. */
+static int lock_file(const char *path, int how)
+{
+	int fd;
+
+	mkdir(STATE_FOLDER, 0700);
+	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0 && !TEMP_FAILURE_RETRY(flock(fd, how)))
+		return fd;
+
+	say("cannot lock %s: %s", path, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+static int lock_moves(void)
+{
+	if (check_capability(CAP_SYS_MODULE, "loading the driver or moving the unit needs root"))
+		return -1;
+	return lock_file(MOVE_LOCK, LOCK_EX);
+}
+
+static int with_move_lock(int (*action)(void))
+{
+	int fd = lock_moves(), err;
+
+	if (fd < 0)
+		return -1;
+	err = action();
+	close(fd);
+	return err;
+}
+
+static int borrow(void)
+{
+	users_fd = lock_file(USERS_LOCK, LOCK_SH);
+	if (users_fd >= 0 && !take_unit())
+		return 0;
+
+	if (users_fd >= 0)
+		close(users_fd);
+	users_fd = -1;
+	return -1;
+}
+
+int unit_borrow(void)
+{
+	/* Whoever may sample but not move the unit can use it where it is. */
+	if (!has_capability(CAP_SYS_MODULE) && unit_is_ours())
+		return 0;
+	return with_move_lock(borrow);
+}
+
+static int return_if_last(void)
+{
+	bool is_last = !flock(users_fd, LOCK_EX | LOCK_NB);
+
+	close(users_fd);
+	users_fd = -1;
+	if (!is_last || access(BORROWED, F_OK))
+		return 0;
+
+	if (status_is("running"))
+		say("others are still sampling; 'spemon release' gives the SPE unit back to perf");
+	else if (!give_to_perf())
+		say("gave the SPE unit back to " PERF_DRIVER);
+	return 0;
+}
+
+void unit_return(void)
+{
+	if (users_fd >= 0)
+		with_move_lock(return_if_last);
+}
+
+static int claim(void)
+{
+	if (take_unit())
+		return -1;
+	unlink(BORROWED);
+	return 0;
+}
+
+int unit_claim(void)
+{
+	return with_move_lock(claim);
+}
+
+static int release(void)
+{
+	if (status_is("running"))
+		say("sampling stops until the unit is claimed again");
+	return give_to_perf();
+}
+
+int unit_release(void)
+{
+	return with_move_lock(release);
+}
+
+int unit_lend_to_perf(int (*use)(void *data), void *data)
+{
+	int fd = lock_moves(), err;
+	bool was_claimed = unit_is_ours() && access(BORROWED, F_OK);
+
+	if (fd < 0)
+		return -1;
+	if (status_is("running")) {
+		err = fail("perf's driver is needed for a moment, but somebody is sampling");
+	} else {
+		err = (perf_has_unit() ? 0 : give_to_perf()) ?: use(data);
+		if (was_claimed && claim())
+			err = -1;
+	}
+	close(fd);
+	return err;
+}

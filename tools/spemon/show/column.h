@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One column of one row, as text and as a number to sort by.
+ */
+#ifndef COLUMN_H
+#define COLUMN_H
+
+#include "view/view.h"
+
+/* To be freed. */
+char *column_text(const struct column *column, struct json_object *row,
+		  const struct profile *profile);
+double column_value(const struct column *column, struct json_object *row,
+		    const struct profile *profile);
+
+static inline bool column_is_numeric(const struct column *column)
+{
+	return column->kind >= COLUMN_ID && column->kind <= COLUMN_BYTES;
+}
+
+/* Whether any of @rows, an array, has something for it. */
+bool column_applies(const struct column *column, struct json_object *rows);
+
+#endif /* COLUMN_H */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A report on standard output, as a plain table or as a line of JSON.
+ */
+#ifndef PRINT_H
+#define PRINT_H
+
+#include "view/view.h"
+
+/* @max_rows may be 0 for the default. Returns as flush_output() does. */
+int print_analysis(const struct analysis *analysis, bool json, size_t max_rows);
+
+/* The terminal's, or 80. */
+int output_width(void);
+/* Frees @lines. */
+void print_lines(GPtrArray *lines);
+/* A JSON line with the keys that all views have, but for the rows. */
+struct json_object *json_of_profile(const struct profile *profile);
+
+#endif /* PRINT_H */

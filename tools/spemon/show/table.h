@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Lays rows out as lines of a given width, for the plain table and the screen.
+ */
+#ifndef TABLE_H
+#define TABLE_H
+
+#include "view/view.h"
+
+struct table_line {
+	char *text;
+	int row; /* -1 for the titles */
+	bool is_main; /* not one of those under a row */
+};
+
+struct table {
+	GArray *lines; /* of struct table_line */
+	GPtrArray *columns; /* those that fitted */
+	bool has_few_samples;
+};
+
+/* Of the @nr rows from @first on. */
+void table_init(struct table *table, const struct report *report, unsigned int first, size_t nr,
+		int width);
+/* Of any array of objects. */
+void table_init_plain(struct table *table, const struct column *columns, struct json_object *rows,
+		      const struct profile *profile, int width);
+void table_clear(struct table *table);
+void table_print(const struct table *table);
+
+static inline const struct table_line *table_line_at(const struct table *table, unsigned int index)
+{
+	return &g_array_index(table->lines, struct table_line, index);
+}
+
+#endif /* TABLE_H */

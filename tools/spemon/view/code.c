@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * code: the functions and source lines that wait for memory.
+ */
+#include "view/view.h"
+
+enum { BY_LINE, BY_FUNCTION };
+
+static const char *const level_names[] = {
+	[MEM_SAMPLING_LEVEL_UNKNOWN] = "unknown",
+	[MEM_SAMPLING_LEVEL_L1] = "l1",
+	[MEM_SAMPLING_LEVEL_L2] = "l2",
+	[MEM_SAMPLING_LEVEL_LLC] = "llc",
+	[MEM_SAMPLING_LEVEL_PEER_CACHE] = "peer_cache",
+	[MEM_SAMPLING_LEVEL_DRAM] = "dram",
+	[MEM_SAMPLING_LEVEL_REMOTE] = "remote",
+	[MEM_SAMPLING_LEVEL_REMOTE_CACHE] = "remote_cache",
+	[MEM_SAMPLING_LEVEL_REMOTE_DRAM] = "remote_dram",
+	[MEM_SAMPLING_LEVEL_DEVICE] = "device",
+};
+
+/* Its key is its place, whose strings are interned. */
+struct code_row {
+	struct usage usage;
+	struct latencies latencies;
+	__u64 est_by_level[ARRAY_SIZE(level_names)];
+	struct place place;
+	__u64 ip; /* of its busiest cell */
+	__u64 ip_est_accesses;
+};
+
+static void add(struct analysis *analysis, const struct cell *cell)
+{
+	const struct cell_value *value = &cell->value;
+	struct location location = maps_locate_code(analysis->profile.machine->maps,
+						    value->task.tgid, cell->key.ip, value->first_ns);
+	struct place place = {};
+	struct code_row *row;
+
+	if (location.object)
+		place = *object_find_code(location.object, location.offset);
+	if (analysis->by == BY_FUNCTION) {
+		place.file = NULL;
+		place.line = 0;
+	}
+
+	row = tally_row(analysis->tally, &place);
+	if (!row->usage.counts.samples)
+		place_copy(&row->place, &place);
+	usage_add(&row->usage, cell);
+	latencies_merge(&row->latencies, &value->latencies);
+	row->est_by_level[cell->key.level < ARRAY_SIZE(level_names) ? cell->key.level : 0] +=
+		value->counts.est_accesses;
+	if (value->counts.est_accesses > row->ip_est_accesses) {
+		row->ip = cell->key.ip;
+		row->ip_est_accesses = value->counts.est_accesses;
+	}
+}
+
+static void clear(void *row)
+{
+	place_clear(&((struct code_row *)row)->place);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct code_row *a = left, *b = right;
+
+	return usage_compare_cost(&a->usage, &b->usage) ?: COMPARE(a->ip, b->ip);
+}
+
+static void describe(const struct analysis *analysis, const void *data, struct json_object *json)
+{
+	const struct code_row *row = data;
+	struct json_object *levels;
+
+	place_describe(&row->place, json);
+	json_add_address(json, "ip", row->ip);
+	usage_describe(&row->usage, json);
+	json_add_number(json, "p99_latency", latencies_percentile(&row->latencies, 0.99));
+	latencies_describe(&row->latencies, json);
+
+	levels = json_add(json, "levels", json_object_new_object());
+	for (size_t i = 0; i < ARRAY_SIZE(level_names); i++) {
+		if (row->est_by_level[i])
+			json_add_number(levels, level_names[i], row->est_by_level[i]);
+	}
+}
+
+static const char *const groupings[] = { "line", "function", NULL };
+
+static const struct column columns[] = {
+	{ "WAIT", COLUMN_WAIT, "est_wait_cycles" },
+	{ "SAMPLES", COLUMN_SAMPLES, "samples" },
+	{ "REMOTE", COLUMN_SHARE, "est_remote" },
+	{ "CROSSED", COLUMN_SHARE, "est_crossed" },
+	{ "MEAN", COLUMN_NUMBER, "mean_latency" },
+	{ "P99", COLUMN_NUMBER, "p99_latency", 1 },
+	{ "FUNCTION", COLUMN_TEXT, "function" },
+	{ "SOURCE", COLUMN_PATH, "source" },
+	{},
+};
+
+static const struct column footnotes[] = {
+	{ "cycles", COLUMN_HISTOGRAM, "latency_histogram" },
+	{ "from", COLUMN_LEVELS, "levels" },
+	{},
+};
+
+const struct view code_view = {
+	.name = "code",
+	.help = "Show the source lines that wait longest for remote or slow memory.\v"
+		"Under each row are a histogram of its loads' latency, and where its data came\n"
+		"from. Lines need debug information: in the program, in a file that it links\n"
+		"to, or under /usr/lib/debug.\n\n"
+		"Examples:\n"
+		"  spemon code -p 1234 5 1       one process, over five seconds\n"
+		"  spemon code --by function --kernel -- ./server",
+	.groupings = groupings,
+	.details = DETAIL_IP | DETAIL_LEVEL | DETAIL_LATENCY,
+	.row_type = { sizeof(struct place), sizeof(struct code_row), clear },
+	.default_rows = 10,
+	.columns = columns,
+	.footnotes = footnotes,
+	.add = add,
+	.compare = compare,
+	.describe = describe,
+};

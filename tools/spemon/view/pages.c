@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pages: the hottest pages and mappings, and who uses them.
+ */
+#include <stdint.h>
+#include <sys/mman.h>
+
+#include "view/spot.h"
+#include "view/view.h"
+
+struct memory_key {
+	__u64 address; /* of a page; of a mapping's start if it is private */
+	__u64 size_or_inode;
+	__u64 name; /* interned */
+	__s64 global_tgid;
+};
+
+struct memory_row {
+	struct usage usage;
+	struct shares cpu_nodes;
+	struct shares mem_nodes;
+	struct shares processes;
+	__u64 page_size; /* the largest */
+	__s64 main_process;
+	__u64 main_est_accesses;
+	struct spot spot; /* the main user's */
+};
+
+/* A file or a shared segment is one mapping, whoever maps it wherever. */
+static struct memory_key key_of_mapping(const struct machine *machine, const struct cell *cell)
+{
+	const struct cell_value *value = &cell->value;
+	const struct mapping *mapping =
+		maps_find(machine->maps, value->task.tgid, value->vaddr, value->first_ns).mapping;
+	struct memory_key key = { .name = mapping ? (uintptr_t)mapping->name : 0 };
+
+	if (!mapping)
+		key.address = is_kernel_address(value->vaddr);
+	else if (mapping->flags & MAP_SHARED)
+		key.size_or_inode = mapping->inode;
+	else if (!mapping_is_file(mapping) || g_str_has_prefix(mapping->name, "/anon_hugepage") ||
+		 g_str_has_prefix(mapping->name, "/dev/zero"))
+		key = (struct memory_key){ mapping->start, 0, key.name, value->task.global_tgid };
+	return key;
+}
+
+static void add(struct analysis *analysis, const struct cell *cell)
+{
+	const struct machine *machine = analysis->profile.machine;
+	struct memory_key key = { cell->key.address & ~(cell->page_size - 1), cell->page_size };
+	const struct share *process;
+	struct memory_row *row;
+	size_t nr_shares;
+
+	if (analysis->by == BY_PAGE ? !cell->key.is_physical : !cell->value.vaddr) {
+		analysis->nr_without_address += cell->value.counts.samples;
+		return;
+	}
+	if (analysis->by == BY_MAPPING)
+		key = key_of_mapping(machine, cell);
+
+	row = tally_row(analysis->tally, &key);
+	nr_shares = row->cpu_nodes.nr + row->mem_nodes.nr + row->processes.nr;
+	usage_add(&row->usage, cell);
+	row->page_size = MAX(row->page_size, cell->page_size);
+	shares_add(&row->cpu_nodes, cell->key.cpu_node, cell);
+	shares_add(&row->mem_nodes, cell->key.mem_node, cell);
+	process = shares_add(&row->processes, cell->value.task.global_tgid, cell);
+	nr_shares = row->cpu_nodes.nr + row->mem_nodes.nr + row->processes.nr - nr_shares;
+	tally_charge(analysis->tally, row, nr_shares * (sizeof(struct share) + 8));
+
+	if (process->est_accesses < row->main_est_accesses)
+		return;
+	if (process->id != row->main_process || !row->spot.mapping)
+		spot_set(&row->spot, machine, cell);
+	row->main_process = process->id;
+	row->main_est_accesses = process->est_accesses;
+}
+
+static void clear(void *data)
+{
+	struct memory_row *row = data;
+
+	g_free(row->cpu_nodes.items);
+	g_free(row->mem_nodes.items);
+	g_free(row->processes.items);
+	spot_clear(&row->spot);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct memory_key *a = tally_key_of(left), *b = tally_key_of(right);
+
+	return usage_compare_heat(left, right) ?: COMPARE(a->address, b->address);
+}
+
+static void describe(const struct analysis *analysis, const void *data, struct json_object *json)
+{
+	const struct memory_key *key = tally_key_of(data);
+	const struct memory_row *row = data;
+	const struct mapping *mapping = row->spot.mapping;
+
+	if (analysis->by == BY_PAGE) {
+		json_add_address(json, "paddr", key->address);
+		json_add_number(json, "size", row->page_size);
+		spot_describe(&row->spot, row->page_size, json);
+	} else {
+		struct spot start = row->spot;
+
+		start.location.object = NULL;
+		start.vaddr = mapping ? mapping->start : start.vaddr;
+		json_add_number(json, "size", mapping ? mapping->end - mapping->start : 0);
+		json_add_number(json, "page_size", row->page_size);
+		spot_describe(&start, 1, json);
+		shares_describe_nodes(&row->mem_nodes, json, "mem_nodes");
+	}
+	json_add_id(json, "mem_node", (int)shares_largest(&row->mem_nodes)->id);
+	shares_describe_nodes(&row->cpu_nodes, json, "cpu_nodes");
+	json_add_number(json, "nr_processes", row->processes.nr);
+	usage_describe(&row->usage, json);
+}
+
+static const char *const groupings[] = { "page", "mapping", NULL };
+
+static const struct column columns[] = {
+	{ "PADDR", COLUMN_WORD, "paddr" },
+	{ "SIZE", COLUMN_BYTES, "size" },
+	{ "NODE", COLUMN_ID, "mem_node", 0, "paddr" },
+	{ "LIVES-ON", COLUMN_NODES, "mem_nodes" },
+	{ "USED-FROM", COLUMN_NODES, "cpu_nodes" },
+	{ "SAMPLES", COLUMN_SAMPLES, "samples" },
+	{ "LOAD/s", COLUMN_RATE, "est_loads" },
+	{ "STORE/s", COLUMN_RATE, "est_stores" },
+	{ "CROSSED", COLUMN_SHARE, "est_crossed", 3 },
+	{ "PROCS", COLUMN_NUMBER, "nr_processes", 1 },
+	{ "PID", COLUMN_ID, "tgid", 2 },
+	{ "VADDR", COLUMN_WORD, "vaddr", 4 },
+	{ "NAME", COLUMN_PATH, "name" },
+	{},
+};
+
+const struct view pages_view = {
+	.name = "pages",
+	.help = "Show the hottest pages, where they live and which nodes use them.\v"
+		"A page is known by its physical address, so one that many processes share is\n"
+		"one row. So is a huge page. PID, VADDR and NAME are those of its main user.\n\n"
+		"Examples:\n"
+		"  spemon pages -p 1234 5 1      one process's pages, over five seconds\n"
+		"  spemon pages --by mapping     each file and segment, summed by node",
+	.groupings = groupings,
+	.details = DETAIL_PAGE,
+	.row_type = { sizeof(struct memory_key), sizeof(struct memory_row), clear },
+	.default_rows = 15,
+	.columns = columns,
+	.add = add,
+	.compare = compare,
+	.describe = describe,
+};

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What all views do alike.
+ */
+#include <string.h>
+
+#include "view/view.h"
+
+static void add_cell(void *data, const struct cell *cell)
+{
+	struct analysis *analysis = data;
+
+	if (analysis->focus) {
+		struct group group = group_of(cell, analysis->focus->by);
+
+		if (memcmp(&group, analysis->focus, sizeof(group)) != 0)
+			return;
+	}
+	profile_add(&analysis->profile, cell);
+	analysis->view->add(analysis, cell);
+}
+
+struct analysis *analysis_new(const struct view *view, int by, struct machine *machine,
+			      size_t max_bytes)
+{
+	struct analysis *analysis = g_new0(struct analysis, 1);
+
+	analysis->view = view;
+	analysis->by = by;
+	profile_init(&analysis->profile, machine);
+	analysis->tally = tally_new(&view->row_type, max_bytes, &analysis->profile.lost[LOSS_MAP_FULL]);
+	analysis->sink = (struct sink){ &analysis->profile, add_cell, analysis };
+	return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	tally_free(analysis->tally);
+	profile_clear(&analysis->profile);
+	g_free(analysis);
+}
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const void *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct view *view = data;
+
+	return view->compare(a, b);
+}
+
+void report_init(struct report *report, const struct analysis *analysis)
+{
+	const struct view *view = analysis->view;
+
+	*report = (struct report){
+		.analysis = analysis,
+		.rows = tally_rows(analysis->tally),
+		.notes = g_ptr_array_new_with_free_func(g_free),
+		.extra = json_object_new_object(),
+	};
+	for (unsigned int i = 0; analysis->source_notes && i < analysis->source_notes->len; i++)
+		report_note(report, "%s", (char *)analysis->source_notes->pdata[i]);
+	if (view->finish)
+		view->finish(report);
+	g_ptr_array_sort_with_data(report->rows, compare_rows, (void *)view);
+	if (analysis->nr_without_address)
+		report_note(report, "%llu samples have no address, and are in no row",
+			    analysis->nr_without_address);
+}
+
+void report_clear(struct report *report)
+{
+	g_clear_pointer(&report->rows, g_ptr_array_unref);
+	g_clear_pointer(&report->notes, g_ptr_array_unref);
+	g_clear_pointer(&report->extra, json_object_put);
+	g_clear_pointer(&report->groups, tally_free);
+}
+
+void report_note(struct report *report, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(report->notes, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
+struct json_object *report_row(const struct report *report, unsigned int index)
+{
+	struct json_object *json = json_object_new_object();
+
+	report->analysis->view->describe(report->analysis, report->rows->pdata[index], json);
+	return json;
+}
+
+void place_describe(const struct place *place, struct json_object *row)
+{
+	const char *object = place->object ?: "[unknown]";
+	char *short_name = g_path_get_basename(place->file ?: object);
+	char *source = place->line ? g_strdup_printf("%s:%ld", short_name, place->line) :
+				     g_strdup(short_name);
+
+	json_add_name(row, "function", place->function ?: "[unknown]");
+	json_add_name(row, "object", object);
+	json_add_name(row, "file", place->file);
+	if (place->line)
+		json_add_number(row, "line", place->line);
+	json_add_name(row, "source", source);
+	g_free(short_name);
+	g_free(source);
+}

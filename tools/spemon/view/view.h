@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A view sums cells into rows. It describes each row in JSON, and its columns
+ * say how a table, the screen and a web page show that. It knows neither where
+ * cells come from nor where rows go.
+ */
+#ifndef VIEW_H
+#define VIEW_H
+
+#include "view/profile.h"
+#include "view/tally.h"
+
+enum column_kind {
+	COLUMN_TEXT, /* the first three may be cut to fit */
+	COLUMN_PATH,
+	COLUMN_NODES,
+	COLUMN_WORD,
+	COLUMN_ID,
+	COLUMN_NUMBER,
+	COLUMN_SAMPLES, /* marked if they are few */
+	COLUMN_RATE,
+	COLUMN_SHARE, /* of the row's accesses */
+	COLUMN_WAIT, /* what rows are ranked by, as a share of all memory wait */
+	COLUMN_BYTES,
+	COLUMN_LEVELS,
+	COLUMN_HISTOGRAM,
+};
+
+/* Lists of these end with an empty one. A column shows if some row has its key. */
+struct column {
+	const char *title;
+	enum column_kind kind;
+	const char *key;
+	int expendable; /* when width is short, the highest goes first */
+	const char *shown_if; /* a key that is not 0 in some row */
+};
+
+struct analysis;
+
+struct report {
+	const struct analysis *analysis;
+	GPtrArray *rows; /* the first is the one to look at */
+	GPtrArray *notes;
+	struct json_object *extra; /* more keys for the JSON line */
+	struct tally *groups; /* the rows' owner, if that is not the analysis */
+};
+
+struct view {
+	const char *name;
+	const char *help;
+	const char *const *groupings; /* for --by; the first is the default */
+	__u32 details;
+	struct row_type row_type;
+	size_t default_rows;
+	bool shows_matrix;
+	bool counts_allocations;
+
+	const struct column *columns;
+	const struct column *footnotes; /* on lines of their own, under each row */
+	const char *parts_key; /* an array that is a small table under each row */
+	const struct column *part_columns;
+
+	void (*add)(struct analysis *analysis, const struct cell *cell);
+	/* May replace or thin out report->rows, and add notes. May be NULL. */
+	void (*finish)(struct report *report);
+	int (*compare)(const void *a, const void *b);
+	void (*describe)(const struct analysis *analysis, const void *row, struct json_object *json);
+};
+
+extern const struct view top_view, pages_view, code_view, sharing_view, allocs_view;
+
+enum top_grouping { BY_THREAD, BY_PROCESS, BY_COMM, BY_CGROUP };
+enum pages_grouping { BY_PAGE, BY_MAPPING };
+
+/* One of top's rows, whatever it is grouped by. What does not apply is 0. */
+struct group {
+	__u64 id; /* a start time or a cgroup */
+	__s32 global_id;
+	__s32 by;
+	char comm[COMM_SIZE];
+};
+
+struct group group_of(const struct cell *cell, enum top_grouping by);
+
+/* One view of one stretch of time. */
+struct analysis {
+	const struct view *view;
+	int by;
+	const struct group *focus; /* if set, other cells are left out */
+	const GPtrArray *source_notes; /* may be NULL */
+	struct profile profile;
+	struct tally *tally;
+	__u64 nr_without_address;
+	struct sink sink;
+};
+
+#define LIVE_MAX_BYTES (12 << 20)
+
+struct analysis *analysis_new(const struct view *view, int by, struct machine *machine,
+			      size_t max_bytes);
+void analysis_free(struct analysis *analysis);
+
+/* It lasts until the analysis changes. */
+void report_init(struct report *report, const struct analysis *analysis);
+void report_clear(struct report *report);
+void report_note(struct report *report, const char *format, ...) PRINTF_LIKE(2);
+/* Put it when done. */
+struct json_object *report_row(const struct report *report, unsigned int index);
+
+/* For rows that hold a struct place. */
+void place_describe(const struct place *place, struct json_object *row);
+
+#endif /* VIEW_H */
