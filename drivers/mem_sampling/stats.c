@@ -3,7 +3,7 @@
  * The counters. Each CPU writes its own, and anyone may read them.
  */
 #include <linux/export.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "internal.h"
 

@@ -32,7 +32,7 @@ $(O)/testing/libplanted.so.debug: $(O)/testing/libplanted.so
 .PHONY: stage
 stage: $(O)/stage/.done
 $(O)/stage/.done: $(programs) $(guest_programs) $(wildcard samples/*.bt) \
-		$(O)/testing/libplanted.so $(O)/testing/libplanted.so.debug
+		$(O)/testing/libplanted.so $(O)/testing/libplanted.so.debug $(O)/obj/empty.bpf.o
 	mkdir -p $(O)/stage/usr/bin
 	cp --remove-destination $? $(O)/stage/usr/bin
 	touch $@
@@ -44,7 +44,7 @@ $(unit_tests): $(O)/testing/%: $(O)/sanitized/$(testing)/unit/%.o
 $(O)/testing/decoder_test: $(call sanitized,$(decoder)/spe_decoder.c)
 $(O)/testing/meaning_test: $(call sanitized,$(decoder)/spe_level.c)
 $(O)/testing/ring_test: $(call sanitized,tools/lib/ring_reader.c)
-spemon_tests := $(addprefix $(O)/testing/,maps_test policy_test recording_test text_test views_test)
+spemon_tests := $(addprefix $(O)/testing/,maps_test policy_test text_test views_test)
 $(spemon_tests): $(call sanitized,$(filter-out %/main.c,$(spemon_sources)))
 $(O)/testing/spemon: $(call sanitized,$(spemon_sources))
 $(spemon_tests) $(O)/testing/spemon: LDLIBS += $(spemon_libs)

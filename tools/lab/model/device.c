@@ -11,6 +11,7 @@
 #include "hw/irq.h"
 #include "hw/qdev-properties.h"
 #include "internal.h"
+#include "cpregs.h"
 
 void spe_violation(SPEState *s, const char *fmt, ...)
 {
@@ -80,11 +81,24 @@ void arm_spe_reset(ARMCPU *cpu)
     }
 }
 
+/*
+ * Linux turns the GIC's CPU interface off before a power-down, and counts on a
+ * wake request. QEMU has none, so the interface is turned on again instead.
+ */
+static void allow_wake_up(ARMCPU *cpu)
+{
+    uint32_t igrpen1 = ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 12, 12, 3, 0, 7);
+    const ARMCPRegInfo *info = get_arm_cp_reginfo(cpu->cp_regs, igrpen1);
+
+    info->writefn(&cpu->env, info, 1);
+}
+
 void arm_spe_suspend(ARMCPU *cpu, uint32_t power_state)
 {
     if (power_state & PSCI_POWER_DOWN_STATE) {
         qatomic_inc(&spe_nr_power_downs);
         arm_spe_reset(cpu);
+        allow_wake_up(cpu);
     }
 }
 

@@ -16,7 +16,7 @@
 #include "ring_reader.h"
 #include "self_test/checks.h"
 
-#define PERIOD 4096
+#define PERIOD 16384
 #define RUN_NS (2 * NSEC_PER_SEC)
 #define READ_US 2000
 #define LEAST_SAMPLES 200

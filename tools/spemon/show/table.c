@@ -10,7 +10,7 @@
 #include "show/text.h"
 
 /* Other columns go before a text is cut to less than this. */
-#define FAIR_TEXT_WIDTH 20
+#define FAIR_TEXT_WIDTH 16
 #define LEAST_TEXT_WIDTH 8
 #define INDENT 4
 #define MAX_PARTS 6

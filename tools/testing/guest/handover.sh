@@ -86,7 +86,7 @@ test_a_perf_session_is_never_interrupted() {
 		sh -c 'touch started; read -r _ <go; accesses spin 200000' &
 	perf=$!
 	eventually test -e started
-	expect_obstacle perf-busy
+	EVERY_COMMAND=1 expect_obstacle perf-busy
 	expect_refusal 1 '\[perf-busy\]' spemon claim
 	[ ! -e /sys/module/mm_spe ]
 	echo >go

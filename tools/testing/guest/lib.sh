@@ -7,6 +7,7 @@
 
 SYSFS=/sys/kernel/mem_sampling
 TRACING=/sys/kernel/tracing
+CGROUPS=/sys/fs/cgroup
 
 # The kernel can hold a module for a moment after a BPF program detaches.
 unload() {
@@ -31,6 +32,13 @@ fresh_driver() {
 
 set_up() {
 	fresh_driver
+}
+
+# For tests that read no counter and change no setting, this is quicker.
+any_driver() {
+	if [ ! -e /sys/module/mm_spe/initstate ] || ! status_is stopped; then
+		fresh_driver
+	fi
 }
 
 # put SETTING VALUE
@@ -99,6 +107,43 @@ start_workload() {
 	eventually test -e ready
 }
 
+# view COMMAND [OPTION...] -- PROGRAM...: its JSON goes to the file "out"
+view() {
+	spemon "$1" --json --period 1024 "${@:2}" >out
+}
+
+# Starts a view that prints JSON into FILE, and sets "tool" to its pid.
+# start_view FILE COMMAND [OPTION...]
+start_view() {
+	env --default-signal=INT spemon "$2" --json "${@:3}" 0.3 >"$1" &
+	tool=$!
+	eventually test -s "$1"
+}
+
+interrupt() {
+	kill -INT "$1"
+	wait "$1"
+}
+
+# in_cgroup PATH COMMAND...
+in_cgroup() {
+	mkdir -p "$CGROUPS/$1"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$1" "${@:2}"
+}
+
+# A process's memory at its peak, and that of its BPF maps now, in KiB.
+memory_kib() {
+	awk '$1 == "VmHWM:" { kib += $2 } $1 == "memlock:" && is_map[FILENAME] { kib += $2 / 1024 }
+		$1 == "map_type:" { is_map[FILENAME] = 1 } END { print int(kib) }' \
+		"/proc/$1/status" "/proc/$1/fdinfo/"*
+}
+
+# The number of the line in a workload's source that has this comment.
+line_of() {
+	grep -n "/\* $2 \*/" "/src/tools/testing/workloads/$1" | cut -d: -f1
+}
+
 # expect_remote_share FILE COMM PERCENT, within two points
 expect_remote_share() {
 	local share
@@ -125,10 +170,15 @@ as_nobody() {
 # Both doctor and the other commands name the obstacle and a remedy.
 # expect_obstacle KEYWORD [WRAPPER...]
 expect_obstacle() {
+	local command
+
 	expect_refusal 1 "\[$1\]" "${@:2}" spemon doctor
 	expect_match "$(cat refusal.err)" '^  remedy: .{10}'
 	mv refusal.err doctor.err
-	expect_refusal 1 "\[$1\]" "${@:2}" spemon top 1 1
-	diff doctor.err refusal.err
-	expect_equal "$(cat refusal.out)" ""
+	for command in top ${EVERY_COMMAND:+pages code sharing record "balance -p 1" "export --textfile m"}; do
+		# shellcheck disable=SC2086 # some have an option
+		expect_refusal 1 "\[$1\]" "${@:2}" spemon $command 1 1
+		diff doctor.err refusal.err
+		expect_equal "$(cat refusal.out)" ""
+	done
 }

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 settings() {
-	(cd "$SYSFS" && grep . cpus enable flush_ms kernel min_latency misses_only ops period ring_kb)
+	(cd "$SYSFS" && grep -d skip --exclude=status . -- *)
 }
 
 # refused SETTING ERROR VALUE...
@@ -25,7 +25,11 @@ takes() {
 }
 
 test_files_and_defaults() {
-	expect_equal "$(settings | paste -sd,)" "cpus:0-3,enable:0,flush_ms:100,kernel:0,\
+	# Without modprobe, which would add the parameters that the tests boot with.
+	unload_all
+	insmod "$(modinfo -n mem_sampling)"
+	modprobe mm_spe
+	expect_equal "$(settings | paste -sd,)" "budget_permille:10,cpus:0-3,enable:0,flush_ms:100,kernel:0,\
 min_latency:0,misses_only:0,ops:load store,period:65536,ring_kb:512"
 	expect_equal "$(get status)" stopped
 	expect_equal "$(cd "$SYSFS/stats" && echo *)" "bad_packets busy_ns collisions decoded \
@@ -33,6 +37,8 @@ delivered dropped faults filtered spurious_irqs stalled_ns truncated unattribute
 }
 
 test_good_values() {
+	takes budget_permille 1000
+	takes budget_permille 0
 	takes period 256
 	takes period 1000 1024
 	takes period 1100 1024
@@ -58,6 +64,7 @@ test_bad_values_change_nothing() {
 		refused "$file" "Invalid argument" "" " " nonsense -1 1.5 1x 99999999999999999999
 	done
 	refused enable "Invalid argument" 2 10 "1 0"
+	refused budget_permille 'Invalid argument' 1001 -1 1% 0.5 off
 	refused period "Invalid argument" 0 255 4294967041 64k 1,024 0x1000
 	refused ops "Invalid argument" loads lo , "load branch"
 	refused min_latency "Invalid argument" 4096

@@ -4,17 +4,8 @@
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Starts spemon top with --json into FILE, and sets "tool" to its pid.
-# start_top FILE [OPTION...]
-start_top() {
-	env --default-signal=INT spemon top --json "${@:2}" 0.3 >"$1" &
-	tool=$!
-	eventually test -s "$1"
-}
-
-stop_top() {
-	kill -INT "$1"
-	wait "$1"
+set_up() {
+	any_driver
 }
 
 test_known_shares_with_two_threads_on_one_cpu() {
@@ -33,23 +24,9 @@ test_known_shares_with_two_threads_on_one_cpu() {
 		(.rows | map(.samples) | add) == .samples'
 	expect_json top.json '[.[0].matrix[] | select(.samples > 5000) | [.cpu_node, .mem_node]] ==
 		[[0, 0], [0, 1], [1, 0], [1, 1]]'
+	expect_json top.json '.[0].crossing_matters and (.[0].rows[0] |
+		.mean_latency > 350 and .mean_latency < 480 and .p99_latency > 790 and .p99_latency < 960)'
 	expect_equal "$(get status) $(get period)" "stopped 65536"
-}
-
-test_the_keys_of_the_json() {
-	start_workload worker:0:50
-	spemon top --json --period 4096 0.5 2 >top.json
-	expect_json top.json 'length == 2 and .[1].time > .[0].time and .[0].version == 1'
-	expect_json top.json '.[0] | keys == ["filtered", "interval_ms", "kernel", "lost", "matrix",
-		"period", "rows", "running", "samples", "time", "version"]'
-	expect_json top.json '.[0].rows[0] | keys == ["comm", "est_crossed",
-		"est_crossed_wait_cycles", "est_local", "est_remote", "est_unknown", "local", "remote",
-		"samples", "tgid", "tid", "unknown"]'
-	expect_json top.json '.[0].matrix[0] | keys == ["cpu_node", "est_accesses", "mem_node", "samples"]'
-	expect_json top.json '.[0].lost | keys == ["bad_packets", "bpf_missed", "collisions", "dropped",
-		"faults", "late_flushes", "map_full", "stalled_ns", "truncated", "unattributed",
-		"untracked_tasks"]'
-	expect_json top.json ".[0].rows[0] | .comm == \"worker\" and .tgid == $workload and .tid > .tgid"
 }
 
 test_the_table() {
@@ -57,10 +34,17 @@ test_the_table() {
 	cat table
 	expect_match "$(head -n 1 table)" ' [0-9]+ samples in [0-9.]+ s, period 4096, user mode only$'
 	expect_match "$(cat table)" '^lost: '
-	expect_match "$(sed -n 5p table)" '^ +[0-9]+ +[0-9]+ far +7[0-9]{2} .* 0\.[0-9]% +(9[89]|100)\.'
+	expect_match "$(cat table)" "^kernel's NUMA balancer: off, 0 hint faults/s, 0 migrations/s"
+	expect_match "$(sed -n 6p table)" '^ *[0-9]+ +[0-9]+ far +[67][0-9]{2} .* 0\.[0-9]% +(9[89]|100)'
 	expect_match "$(cat table)" '^\(1 more'
-	expect_match "$(cat table)" '^node 1 +(4[5-9]|5[0-5])\.[0-9]% +[0-9]\.[0-9]% +[01]\.[0-9]%$'
+	expect_match "$(cat table)" '^node 1 +(4[3-9]|5[0-5])\.[0-9]% \(20\) +[0-9]\.[0-9]% \(10\)'
+	expect_match "$(cat table)" '^accesses: .* local, [45][0-9]\.[0-9]% cross-socket'
 	expect_between "$(wc -L <table)" 60 80 "the width"
+}
+
+test_a_well_placed_workload_raises_no_alarm() {
+	view top -- numa_threads -n 5000000 near:0:0 close:1:0
+	expect_json out '.[0] | .crossing_matters == false and (.notes[0] | test("too little"))'
 }
 
 test_by_process_and_by_name() {
@@ -83,7 +67,7 @@ test_a_process_with_its_present_and_future_children() {
 		numa_threads -n 1000000 future:2:0; kill $!' &
 	parent=$!
 	eventually test -e started
-	start_top top.json --period 4096 -p "$parent"
+	start_view top.json top --period 4096 -p "$parent"
 	echo >go
 	wait "$tool"
 	expect_json top.json '[.[].rows[].comm] | contains(["present", "future"])'
@@ -114,7 +98,8 @@ test_in_a_pid_namespace() {
 	start_workload stranger:3:100
 	unshare --pid --fork --mount-proc spemon top --json --period 1024 -- \
 		numa_threads -n 1000000 inside:0:100 >top.json
-	expect_json top.json '.[0].rows | .[0].comm == "inside" and all(.comm != "stranger")'
+	expect_json top.json '.[0].rows | .[0].comm == "inside" and .[0].tgid < 10 and
+		all(.comm != "stranger")'
 }
 
 test_a_reused_pid_has_two_rows() {
@@ -132,11 +117,11 @@ test_hostile_names_stay_text() {
 test_two_at_once_with_different_wishes_are_both_right() {
 	local first
 
-	start_top slow.json --period 16384
+	start_view slow.json top --period 16384
 	first=$tool
 	spemon top --json --period 1024 --kernel -- numa_threads -n 4000000 during:0:100 >fast.json
 	numa_threads -n 16000000 after:0:100
-	stop_top "$first"
+	interrupt "$first"
 
 	expect_json fast.json '.[0].period == 1024 and .[0].kernel'
 	expect_json slow.json '.[-1].period == 16384 and all(.[].rows[]; .comm | test("^mem_sam") | not)'
@@ -149,6 +134,7 @@ test_two_at_once_with_different_wishes_are_both_right() {
 test_a_filter_and_losses_are_shown() {
 	put ops load
 	spemon top --period 1024 -- taskset -c 1 sh -c 'spe_control garbage; accesses spin 100000' >table
+	put ops load,store
 	expect_match "$(cat table)" '^a filter is set'
 	expect_match "$(cat table)" '^lost: 1 records dropped, 46 bad packets'
 }

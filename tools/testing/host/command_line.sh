@@ -13,7 +13,8 @@ test_help_fits_a_terminal() {
 	local command
 
 	expect_match "$(spemon --version)" '^spemon [0-9]'
-	for command in "" top decode doctor claim release; do
+	for command in "" top pages code sharing allocs export record report balance decode doctor \
+		claim release; do
 		spemon $command --help >help
 		expect_match "$(cat help)" "^Usage: spemon $command"
 		expect_between "$(wc -L <help)" 40 80 "the width of '$command --help'"
@@ -24,7 +25,7 @@ test_wrong_usage() {
 	expect_refusal 2 '^Usage' spemon
 	expect_refusal 2 "'tpo' is not a command" spemon tpo
 	expect_refusal 2 "unrecognized option '--fast'" spemon top --fast
-	expect_refusal 2 "thread, process or comm, not 'node'" spemon top --by node
+	expect_refusal 2 "thread, process, comm or cgroup, not 'node'" spemon top --by node
 	expect_refusal 2 'requires an argument' spemon top --period
 	expect_refusal 2 "COUNT must be .* not '0'" spemon top 1 0
 	expect_refusal 2 "unexpected argument '3'" spemon top 1 2 3
@@ -34,6 +35,45 @@ test_wrong_usage() {
 	expect_refusal 2 'which FILE' spemon decode
 	expect_refusal 2 'Too many arguments' spemon decode a b
 	expect_refusal 2 'Too many arguments' spemon release now
+}
+
+test_wrong_usage_of_the_other_commands() {
+	expect_refusal 2 "page or mapping, not 'thread'" spemon pages --by thread
+	expect_refusal 2 "unrecognized option '--by'" spemon sharing --by line
+	expect_refusal 2 'every allocation is counted' spemon allocs --period 1024
+	expect_refusal 2 'cgroup is empty' spemon code --cgroup ''
+	expect_refusal 2 'whose pages' spemon balance
+	expect_refusal 2 'which FILE' spemon report
+	expect_refusal 2 "line or function, not 'page'" spemon report x --view code --by page
+	expect_refusal 2 'less than --to' spemon report x --from 2 --to 1
+	expect_refusal 2 'not both' spemon report x --html --json
+	expect_refusal 1 'cannot read nowhere' spemon report x --symfs nowhere
+	expect_refusal 2 'must name a file' spemon record -o -
+	expect_refusal 1 'cannot create no/x: No such file' spemon record -o no/x
+	echo precious >old
+	expect_refusal 1 'old exists; --force' spemon record -o old
+	expect_refusal 1 'not a regular file' spemon record -f -o /dev/null
+	expect_equal "$(cat old)" precious
+}
+
+# refused COMMAND OPTION VALUE...
+refused() {
+	local value
+
+	for value in "${@:3}"; do
+		expect_refusal 2 "^spemon $1: $2" spemon "$1" "$2=$value"
+	done
+}
+
+test_sizes_addresses_and_thresholds_are_never_guessed() {
+	refused record --snapshot "" 30 5m 0s -1s 1,5s "64 M" 64X 1e3s M
+	expect_refusal 2 'the limits are 1M and [0-9.]+[MGT], half' spemon record --snapshot=900T
+	expect_refusal 2 'the limits are 1M and' spemon record --snapshot=64K
+	refused record --snapshot-when "" remote 'remote<30%' remote=0.3 remote=100% latency=5% heat=1
+	refused export --listen "" 0 65536 host:80 ::1:80 '[::1]' 1.2.3:80 :+80 '80 '
+	refused balance --rate "" 0 fast 64m 1,5M 2T
+	refused balance --promote-from "" a 3-2 2, '2 3' -1
+	refused balance --reserve "" 101 5.5 -1
 }
 
 test_numbers_are_never_guessed() {
@@ -79,8 +119,8 @@ test_decode_names_the_cause() {
 	expect_refusal 1 'cannot read \.: Is a directory' spemon decode .
 	expect_refusal 1 'empty is empty' spemon decode empty
 	expect_refusal 1 'no complete record' spemon decode zeros
-	expect_refusal 1 'is text, not raw SPE' spemon decode text
-	expect_refusal 1 'is a perf.data file' spemon decode perf.data
+	expect_refusal 1 'is text, not SPE' spemon decode text
+	expect_refusal 1 'cut short, inside its header' spemon decode perf.data
 	expect_refusal 1 'is a program' spemon decode /bin/sh
 	printf %b "$LOAD" >load
 	expect_refusal 1 'No space left' sh -c 'spemon decode load >/dev/full'

@@ -2,7 +2,7 @@
 /*
  * What a record means: its level, whether it crossed, how long it waited.
  */
-#include "../../spemon/sample.h"
+#include "source/sample.h"
 #include "spe_level.h"
 #include "unit.h"
 

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The CPU budget, in a guest whose time is its count of instructions.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+set_up() {
+	fresh_driver
+	put budget_permille 10
+}
+
+# A BPF program that takes some 20,000 instructions a record.
+start_slow_program() {
+	capture -s 1000 sleep 1000 >/dev/null &
+	slow=$!
+	eventually status_is running
+}
+
+test_a_slow_program_settles_at_the_budget_and_estimates_stay_true() {
+	local busy
+
+	start_slow_program
+	spemon top --json --period 1024 -- sh -c "
+		taskset -c 1 accesses spin 800000000 &
+		for moment in 2 1; do
+			sleep \$moment; cat /proc/uptime $SYSFS/stats/busy_ns | paste -s >>moments
+		done; kill -0 \$! && wait" >out
+	busy=$(awk 'NR == 1 { t = $1; b = $3 } END { print ($3 - b) / ($1 - t) / 1e6 }' moments)
+	jq -r --arg busy "$busy" '"# \($busy) permille at period \(.period); the estimate is " +
+		"\(.rows[0].est_accesses / 8e5 | round / 10)% of the truth"' out
+	expect_between "$busy" 7.5 12.5 "the cost in the third second, in permille,"
+	expect_json out '.[0] | .asked_period == 1024 and .period > 100000 and
+		(.rows | max_by(.est_accesses).est_accesses / 800000000 | . > 0.95 and . < 1.05)'
+}
+
+test_the_period_comes_back_when_there_is_room() {
+	start_slow_program
+	start_view out top --period 32768
+	spin_on 1 100000000000 &
+	eventually sh -c 'tail -n 1 out | jq -e ".period > 100000" >/dev/null'
+	kill "$slow"
+	eventually sh -c 'tail -n 1 out | jq -e ".period == 32768 and .samples > 500" >/dev/null'
+	pkill accesses
+}
+
+run_tests

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# spemon export, with Debian's promtool and Prometheus.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+PATH=$PATH:/opt/prometheus/usr/bin
+UID_OF_POD=0f3c8a1e-7b52-4d09-9c41-5a6e2d7f8b10
+CONTAINER=$(printf 'c0ffee%058d' 1)
+POD=kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod${UID_OF_POD//-/_}.slice
+
+set_up() {
+	any_driver
+}
+
+fetch() {
+	busybox wget -qO- "http://127.0.0.1:$1" 2>/dev/null
+}
+
+scrape() {
+	fetch 9863/metrics >metrics
+}
+
+start_export() {
+	spemon export --period 1024 "$@" 0.2 &
+	tool=$!
+	eventually scrape
+}
+
+# The sum of the series that match.
+metric() {
+	scrape
+	grep -E "^spemon_$1" metrics | awk '{ sum += $NF } END { printf "%d\n", sum }'
+}
+
+metric_reaches() {
+	(($(metric "$1") >= $2))
+}
+
+metric_is() {
+	(($(metric "$1") == $2))
+}
+
+test_weighted_counters_by_pod_and_promtool_agrees() {
+	local remote='cgroup_accesses_total.*pod_uid.*cpu_node="0",mem_node="1"'
+
+	start_export
+	expect_match "$(cat /proc/net/tcp)" " 0100007F:$(printf %04X 9863) "
+	in_cgroup $'odd "name\\\xff' accesses spin 100000
+	in_cgroup "$POD/cri-containerd-$CONTAINER.scope" numa_threads -n 5000000 far:0:100
+	eventually metric_reaches "$remote" 4850000
+	expect_between "$(metric "$remote")" 4850000 5700000
+	expect_match "$(cat metrics)" "pod_uid=\"$UID_OF_POD\",container_id=\"$CONTAINER\""
+	expect_match "$(cat metrics)" 'cgroup="/odd \\"name'
+	promtool check metrics <metrics
+
+	rmdir "$CGROUPS/$POD/"*.scope
+	eventually metric_is "$remote" 0
+	expect_at_least "$(metric 'accesses_total.cpu_node="0",mem_node="1"')" 4850000
+	expect_refusal 1 'cannot listen on 127.0.0.1:9863: Address already' spemon export
+	! fetch 9863/ || fail "/ is served"
+}
+
+test_it_survives_release_and_never_counts_down() {
+	local before
+
+	start_export
+	accesses spin 1000000
+	eventually metric_reaches accesses_total 900000
+	before=$(metric accesses_total)
+	spemon release
+	eventually metric_is sampling_up 0
+	expect_at_least "$(metric accesses_total)" "$before"
+	spemon claim
+	eventually metric_is sampling_up 1
+	accesses spin 1000000
+	eventually metric_reaches accesses_total $((before + 900000))
+}
+
+test_a_textfile() {
+	spemon export --period 1024 --textfile m.prom -- accesses spin 1000000
+	expect_match "$(cat m.prom)" '^spemon_sampling_up 0'
+	expect_match "$(cat m.prom)" '^spemon_load_latency_cycles_bucket.*le="\+Inf"\} [0-9]{6,7}$'
+	expect_equal "$(ls)" m.prom
+	expect_refusal 1 'cannot write the metrics' spemon export --textfile no/m.prom
+}
+
+# has_result PROMQL
+has_result() {
+	fetch "9090/api/v1/query?query=$(jq -rn --arg query "$1" '$query | @uri')" |
+		jq -e '.data.result != []' >/dev/null
+}
+
+test_prometheus_scrapes_it_and_the_ready_rules_work() {
+	local rule
+
+	cat >prometheus.yml <<-YAML
+		global: { scrape_interval: 1s, evaluation_interval: 1s }
+		rule_files: [/src/samples/prometheus_rules.yml]
+		scrape_configs: [{ job_name: spemon, static_configs: [{ targets: ["127.0.0.1:9863"] }] }]
+	YAML
+	spemon export --period 16384 &
+	prometheus --config.file prometheus.yml --storage.tsdb.path data \
+		--web.listen-address 127.0.0.1:9090 2>log &
+	in_cgroup "$POD/crio-$CONTAINER.scope" numa_threads far:0:100 &
+	for rule in 'instance:spemon_remote:ratio > 0.3' 'pod:spemon_remote:ratio > 0.9' \
+		'pod:spemon_crossed_wait_cycles:rate5m > 0' 'pair:spemon_load_latency_cycles:p99 > 600' \
+		'ALERTS{alertname="PodUsesRemoteMemory"}'; do
+		eventually has_result "$rule"
+	done
+	pkill numa_threads
+}
+
+run_tests

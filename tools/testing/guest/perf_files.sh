@@ -1,0 +1,130 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf_files VERSION: files of that perf in spemon, and ours in that perf.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+version=$1
+SPE=arm_spe/pa_enable=1,ts_enable=1,jitter=1/u
+WORK=(numa_threads -n 1000000 near:0:0 far:2:100)
+
+perf() {
+	local root=/opt/perf-$version libraries=lib/aarch64-linux-gnu
+
+	case $version in
+	6.12) command perf "$@" ;;
+	latest) "$root/usr/bin/perf" "$@" ;;
+	*) "$root/$libraries/ld-linux-aarch64.so.1" \
+		--library-path "$root/$libraries:$root/usr/$libraries" "$root/usr/bin/perf" "$@" ;;
+	esac
+}
+
+set_up() {
+	perf_has_unit || { unload_all && modprobe arm_spe_pmu; }
+}
+
+record() {
+	perf record -q -N --no-bpf-event -o data -c 1024 "$@"
+}
+
+# Every sample's thread and addresses, and report's totals for each thread.
+# expect_agreement [PERF_SCRIPT_OPTION...]
+expect_agreement() {
+	perf script -i "${PIPED:-data}" "$@" -F tid,addr,ip,phys_addr <data |
+		awk '{ print $1, $2, $3, $4 }' | sort >perfs
+	spemon decode data | jq -r 'select(.op > 0) | [.context_id, (.virt_addr, .from_ip, .phys_addr |
+		(. // "0x0")[2:])] | join(" ")' | sort >ours
+	expect_at_least "$(wc -l <ours)" 800 samples
+	diff perfs ours | head
+
+	spemon report --json - < <(cat data) >out
+	diff <(cut -d' ' -f1 perfs | uniq -c | awk '{ print $2, $1 }') \
+		<(jq -r '.rows[] | "\(.tid) \(.samples)"' out | sort)
+}
+
+expect_far_is_found() {
+	expect_json out '.[0].rows[0] | .comm == "far" and .remote > .samples * 0.98 and
+		.est_remote > 950000 and .est_remote < 1100000'
+}
+
+test_per_cpu() {
+	record -d -e "$SPE" "${WORK[@]}"
+	expect_agreement --itrace=M
+	expect_far_is_found
+	spemon report --json --view code data >out
+	expect_json out '.[0].rows[0] | .function == "access_memory" and .levels.remote > 0'
+	spemon report --json --by mapping data >out
+	expect_json out '.[0].rows[0].mapping == "[anon]"'
+}
+
+test_compressed_and_system_wide() {
+	record -z -a -e "$SPE" "${WORK[@]}"
+	expect_agreement --itrace=M
+	expect_far_is_found
+}
+
+test_a_pipe() {
+	record -o - -e "$SPE" "${WORK[@]}" | cat >data
+	PIPED=- expect_agreement --itrace=M
+	expect_far_is_found
+}
+
+test_per_thread() {
+	record --per-thread -e "$SPE" accesses spin 1000000
+	expect_agreement --itrace=M
+	expect_json out '.[0] | .rows[0].comm == "accesses" and any(.notes[]; test("--per-thread"))'
+}
+
+test_a_snapshot() {
+	record -Se -e "$SPE" "${WORK[@]}"
+	expect_agreement --itrace=M
+	expect_far_is_found
+}
+
+test_perf_mem_record() {
+	perf mem record -q -N -o data -p -c 1024 -- "${WORK[@]}"
+	spemon report --json data >out
+	expect_json out '.[0].rows[0] | .comm == "far" and .samples > 400'
+}
+
+# Without privilege there are no context packets, and no physical addresses.
+test_switch_records_name_the_threads() {
+	chmod 777 .
+	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	as_nobody bash -c "version=$version; $(declare -f perf record)
+		record -m 16,128 -e arm_spe/ts_enable=1/u numa_threads -n 3000000 one:0:0 two:0:100"
+	chown 0 data
+	spemon decode data >records
+	spemon report --json data >out
+	expect_json out '.[0].rows | map(select(.comm == "one" or .comm == "two").samples) |
+		length == 2 and all(. > 2850 and . < 3200)'
+	expect_json out 'any(.[0].notes[]; test("pa_enable=1"))'
+	expect_agreement --itrace=M
+}
+
+test_a_file_without_spe_is_refused() {
+	perf record -q -N -o data -e cpu-clock true
+	expect_refusal 1 'has no SPE samples' spemon report data
+}
+
+test_perf_reads_our_file() {
+	local total
+
+	spemon record -o data --period 1024 -- \
+		sh -c 'planted remote-line 2000000; planted shared-lines 1000000'
+	expect_agreement
+	total=$(jq .samples out)
+	perf report -i data --stdio -n --sort comm,dso,sym >report
+	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' report)" "$total" "perf report's count"
+	expect_match "$(cat report)" 'planted +planted +\[\.\] read_both'
+	perf mem report -i data --stdio --sort mem,symbol_daddr >mem
+	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' mem)" "$total" "perf mem's count"
+	expect_match "$(cat mem)" 'Remote.* hit'
+	perf c2c report -i data --stdio >c2c
+	expect_match "$(cat c2c)" "Total records +: +$total$"
+	expect_match "$(cat c2c)" write_shared
+	expect_match "$(perf buildid-list -i data)" '^[0-9a-f]{40} /usr/bin/planted'
+	expect_match "$(perf report -i data --header-only -I)" 'node1 cpu list : 2-3'
+}
+
+run_tests

@@ -1,0 +1,180 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# spemon record, and the flight recorder.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+set_up() {
+	any_driver
+}
+
+# start_recorder OPTION...
+start_recorder() {
+	env --default-signal=INT spemon record -o data --period 1024 "$@" 2>log &
+	tool=$!
+	eventually grep -qE 'recording to|USR2' log
+}
+
+saved() {
+	(($(grep -c '^spemon: saved' log) >= $1))
+}
+
+snapshot() {
+	kill -USR2 "$tool"
+	eventually saved "$1"
+	spemon report --json "data.$1" >out
+}
+
+samples_of() {
+	jq "[.rows[] | select(.comm == \"$1\").samples] | add // 0" out
+}
+
+expect_in_time_order() {
+	spemon decode "$1" | grep -o '"time_ns":[0-9]*' | cut -d: -f2 | sort -nc
+}
+
+test_live_and_recorded_at_once_agree() {
+	local totals='[.rows[] | select(.comm | test("^(a|b|c)$")) |
+		del(.local, .unknown, .est_local, .est_unknown)] | sort_by(.tid)'
+
+	spemon record -o data --period 1024 -- \
+		spemon top --json --period 1024 -- numa_threads -n 3000000 a:0:0 b:1:50 c:2:100 >live.json
+	spemon report --json data >out
+	expect_json out "(.[0] | $totals) | length == 3 and all(.samples > 2400)"
+	diff <(jq "$totals" live.json) <(jq "$totals" out)
+	expect_equal "$(stat -c %a data)" 600
+	expect_in_time_order data
+}
+
+test_every_view_of_a_file() {
+	in_cgroup job spemon record -o data --period 1024 -- sh -c 'planted hot-page 4000000
+		planted remote-line 16000000; planted shared-lines 4000000; planted huge-page 1000000'
+	spemon report --json --view pages data >out
+	expect_json out 'any(.[0].rows[:4][]; .symbol == "hot_table" and .mem_node == 1) and
+		any(.[0].rows[:4][]; .size == 2097152)'
+	spemon report --json --by line data >out
+	expect_json out ".[0].rows[0].source == \"planted.c:$(line_of planted.c 'the remote line')\""
+	spemon report --json --view sharing data >out
+	expect_json out '.[0].rows | map(.sharing) | sort == ["false", "true"]'
+	spemon report --json --by cgroup --cgroup job data >out
+	expect_json out '.[0].rows | map(.cgroup) == ["/job"]'
+}
+
+test_a_time_range_and_a_process_with_its_children() {
+	local parent
+
+	spemon record -o data --period 1024 -- sh -c 'numa_threads -n 1000000 early:0:0; sleep 3
+		sh -c "echo \$\$ >parent; numa_threads -n 1000000 late:0:0; :"'
+	parent=$(cat parent)
+	spemon report --json data --to 2.9 >out
+	expect_json out '.[0].rows | map(.comm) | any(. == "early") and all(. != "late")'
+	spemon report --json data --from 2.9 >out
+	expect_json out '.[0].rows | map(.comm) | any(. == "late") and all(. != "early")'
+	spemon report --json data -p "$parent" >out
+	expect_json out '.[0].rows | map(.comm) | any(. == "late") and all(. != "early")'
+}
+
+test_losses_are_in_the_file() {
+	spemon record -o data --period 1024 -- \
+		taskset -c 1 sh -c 'spe_control garbage; accesses spin 100000' 2>log
+	expect_match "$(cat log)" 'lost: 1 records dropped, 46 bad packets'
+	spemon report --json data >out
+	expect_json out '.[0].lost | .dropped == 1 and .bad_packets == 46'
+	expect_match "$(perf report -i data --stats 2>&1)" 'LOST events: +1'
+}
+
+test_a_kill_leaves_a_file_that_can_be_read() {
+	start_recorder
+	numa_threads -n 2000000 far:0:100
+	eventually sh -c 'spemon report --json data 2>/dev/null |
+		jq -e "any(.rows[]; .comm == \"far\" and .remote > 1650)"'
+	kill -KILL "$tool"
+	expect_refusal 0 'warning: data is cut short' spemon report data
+	expect_at_least "$(perf script -i data -F tid | wc -l)" 1650
+}
+
+test_a_full_disk_too() {
+	mkdir small
+	mount -t tmpfs -o size=1M none small
+	start_workload far:0:100
+	expect_refusal 1 'cannot write small/data: No space' spemon record -o small/data --period 16384
+	expect_refusal 0 'warning: small/data is cut short' spemon report --json small/data
+	expect_json refusal.out '.[0].rows[0] | .comm == "far" and .remote > 4000'
+	umount small
+}
+
+test_a_file_is_replaced_only_on_request() {
+	echo precious >data
+	expect_refusal 1 'there is no process' spemon record -f -o data -p 29999
+	expect_equal "$(cat data)" precious
+	spemon record -f -o data -- true
+	expect_equal "$(head -c 8 data) $(stat -c %a data)" "PERFILE2 600"
+}
+
+test_snapshots_before_and_across_a_wrap_beside_export() {
+	spemon export --textfile m.prom &
+	echo precious >data.2
+	start_recorder --snapshot=2M
+	numa_threads -n 2000000 first:0:0
+	[ ! -e data ] && [ ! -e data.1 ]
+	snapshot 1
+	expect_between "$(samples_of first)" 1680 1790
+	expect_match "$(cat log)" 'saved data.1: [0-9]+ samples in [0-9.]+ s, from [0-9:]+ to [0-9:]+'
+
+	numa_threads -n 25000000 filler:0:0
+	numa_threads -n 2000000 last:0:100
+	kill -USR2 "$tool"
+	eventually saved 2
+	spemon report --json data.3 >out
+	expect_equal "$(cat data.2) $(samples_of first)" "precious 0"
+	expect_between "$(samples_of last)" 1680 1790
+	expect_between "$(stat -c %s data.3)" 1850000 2110000 "the size"
+	expect_json out '.[0].rows | map(select(.comm == "filler")) | length == 1'
+	expect_in_time_order data.3
+	expect_equal "$(perf script -i data.3 -F tid | wc -l)" "$(jq .samples out)"
+	expect_match "$(cat m.prom)" '^spemon_sampling_up 1'
+}
+
+test_signals_in_quick_succession_and_no_pause() {
+	start_recorder --snapshot
+	numa_threads -n 20000000 steady:1:0 &
+	for _ in {1..8}; do
+		kill -USR2 "$tool"
+		sleep 0.02
+	done
+	wait $!
+	kill -USR2 "$tool"
+	interrupt "$tool"
+	expect_between "$(grep -c saved log)" 7 9 "snapshots"
+	for file in data.*; do
+		spemon report --json "$file" >out 2>warnings
+		! grep -v 'no samples' warnings || fail "$file is not whole"
+	done
+	expect_between "$(samples_of steady)" 17100 17600
+}
+
+test_a_history_by_duration() {
+	start_recorder --snapshot=2s
+	numa_threads -n 1000000 old:0:0
+	sleep 3
+	numa_threads -n 1000000 new:0:0
+	snapshot 1
+	expect_equal "$(samples_of old)" 0
+	expect_at_least "$(samples_of new)" 800
+}
+
+test_it_catches_the_incident_by_itself() {
+	in_cgroup watched true
+	start_recorder --snapshot-when remote=70% --cgroup watched 0.3
+	in_cgroup watched taskset -c 0 numa_threads -n 10000000 calm:0:0
+	sleep 0.7
+	! saved 1 || fail "a false alarm"
+	in_cgroup watched taskset -c 0 numa_threads -n 30000000 incident:0:100
+	eventually saved 1
+	interrupt "$tool"
+	expect_equal "$(echo data*)" data.1
+	spemon report --json data.1 >out
+	expect_json out '.[0].rows | .[0].comm == "incident" and any(.comm == "calm")'
+}
+
+run_tests

@@ -1,0 +1,68 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Very many threads, pages and cgroups, in flat memory.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+set_up() {
+	any_driver
+}
+
+# Runs a view of COMMAND, and checks the most memory that it was seen to have.
+# within_memory VIEW COMMAND...
+within_memory() {
+	local most=0 now
+
+	spemon "$1" --json --period 256 -- "${@:2}" >out &
+	while now=$(memory_kib $! 2>/dev/null) && ((now)); do
+		most=$((now > most ? now : most))
+		sleep 0.5
+	done
+	wait $!
+	echo "# $1 took $((most / 1024)) MiB, its BPF maps included"
+	expect_between "$most" 5000 51200 "memory in KiB"
+}
+
+test_ten_thousand_threads() {
+	within_memory top planted many-threads 30000000 10000
+	expect_json out '.[0] | (.rows | length) > 10000 and .lost.map_full == 0 and
+		(.rows | max_by(.samples).comm) == "busiest"'
+}
+
+test_a_million_pages_overflow_and_the_hot_one_wins() {
+	within_memory pages planted many-pages 400000000 1000000
+	expect_json out '.[0] | .lost.map_full > 900000 and .rows[0].symbol == "hot_table" and
+		.rows[0].est_accesses > 12500000 * 0.9'
+}
+
+test_the_hot_page_wins_even_while_nobody_empties_the_map() {
+	start_view out pages --period 256 -n 1
+	kill -STOP "$tool"
+	planted many-pages 25000000 60000
+	planted hot-page 2000000
+	kill -CONT "$tool"
+	interrupt "$tool"
+	expect_json out '(map(.lost.map_full) | add) > 20000 and
+		any(.[].rows[]; .est_accesses > 900000 and .mem_node == 1 and .comm == "planted")'
+}
+
+test_ten_thousand_short_lived_cgroups() {
+	local i before
+
+	spemon export --period 256 --max-cgroups 20 --textfile m.prom 0.5 &
+	eventually test -s m.prom
+	before=$(memory_kib $!)
+	mkdir "$CGROUPS"/brief-{1..10000}
+	for ((i = 1; i <= 10000; i++)); do
+		echo "$BASHPID" >"$CGROUPS/brief-$i/cgroup.procs"
+	done
+	echo "$BASHPID" >"$CGROUPS/cgroup.procs"
+	expect_between "$(grep -o 'cgroup="[^"]*"' m.prom | sort -u | wc -l)" 15 21 "cgroups with series"
+	expect_match "$(cat m.prom)" 'cgroup="other"'
+	rmdir "$CGROUPS"/brief-*
+	eventually sh -c '! grep -q brief m.prom'
+	echo "# export grew by $(($(memory_kib $!) - before)) KiB"
+	expect_between "$(memory_kib $!)" 5000 51200 "memory in KiB"
+}
+
+run_tests

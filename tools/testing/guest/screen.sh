@@ -1,0 +1,75 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The screen of spemon top, driven through tmux.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+set_up() {
+	any_driver
+	start_workload near:0:0 $'far\033[2J:2:100'
+	tmux -u new-session -d -x 80 -y 24 \
+		"spemon top --period 4096 -p $workload 0.5; echo status \$? >status; sleep 100"
+	trap 'tmux kill-server; kill $workload' EXIT
+}
+
+shows() {
+	tmux capture-pane -p >screen
+	grep -qE -- "$1" screen
+}
+
+first_row_has() {
+	shows 'SAMPLES' && grep -A1 SAMPLES screen | tail -n 1 | grep -qE -- "$1"
+}
+
+press() {
+	tmux send-keys "$@"
+}
+
+test_from_the_thread_to_its_pages_and_code_and_back() {
+	eventually first_row_has 'far\\x1b\[2J'
+	cat screen
+	expect_match "$(cat screen)" '^node 1 +[0-9.]+% \(20\) +[0-9.]+% \(10\)'
+	expect_match "$(tail -n 1 screen)" '^Enter pages .* q quit'
+	expect_match "$(tmux capture-pane -pe | grep '^.*node 1.*(20)')" $'\033\\[(31|33)m'
+
+	press Enter
+	eventually shows '^spemon pages of far.*, by page'
+	eventually first_row_has '^0x[0-9a-f]+ +[0-9]+[KM] +0 1:100%'
+	press c
+	eventually first_row_has 'access_memory +numa_threads.c:[0-9]+'
+	cat screen
+	press Escape
+	eventually shows '^spemon top, by thread'
+	press q
+	eventually test -s status
+	expect_equal "$(cat status) $(get status)" "status 0 stopped"
+}
+
+test_sort_filter_regroup_and_resize() {
+	eventually first_row_has far
+	press r
+	eventually first_row_has near
+	press r s s s
+	eventually shows 'sorted by COMMAND'
+	press / N e a Enter
+	eventually shows 'only "Nea"'
+	first_row_has near
+	! shows 'far.x1b' || fail "the filter lets another row through"
+	press / Escape
+	eventually shows 'far.x1b'
+	press g
+	eventually first_row_has numa_threads
+	press g g
+	eventually first_row_has '^/ '
+
+	tmux resize-window -x 30 -y 8
+	eventually shows '^Enter pages.*\.\.$'
+	tmux resize-window -x 120 -y 40
+	press g
+	eventually shows 'PID +COMMAND.*LOCAL'
+	expect_match "$(sed -n 40p screen)" '^Enter pages'
+	press C-c
+	eventually status_is stopped
+}
+
+run_tests
