@@ -3,6 +3,7 @@
 
 MAKEFLAGS += --no-print-directory
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 
 on_arm64 := $(filter aarch64,$(shell uname -m))
@@ -10,9 +11,15 @@ has_headers := $(wildcard $(KDIR)/Makefile)
 modules_tree := $(CURDIR)/build/modules
 kbuild = $(MAKE) -C $(KDIR) M=$(modules_tree)
 
-.PHONY: all programs modules modules_install demo test test-full lint format bench fuzz clean help
+with_modules := $(and $(on_arm64),$(has_headers))
+release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
+installed_modules = $(DESTDIR)/lib/modules/$(release)/updates/mm_spe
+files = tools/packaging/files $(1) "$(DESTDIR)" "$(PREFIX)"
 
-all: programs $(if $(and $(on_arm64),$(has_headers)),modules) ## spemon and the samples; on arm64 the modules too
+.PHONY: all programs modules modules_install install uninstall deb deb-arm64 demo test test-full \
+	test-install lint format bench fuzz clean help
+
+all: programs $(if $(with_modules),modules) ## spemon and the samples; on arm64 the modules too
 ifneq ($(on_arm64),)
 	$(if $(has_headers),,@echo "The modules were left out: there are no kernel headers in $(KDIR).")
 endif
@@ -28,9 +35,34 @@ modules: ## the modules, for the kernel whose headers are in KDIR
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild drivers include) $(modules_tree)
 	$(kbuild) modules
 
-modules_install: ## install them; nothing loads them at boot
-	$(kbuild) modules_install
-	$(if $(INSTALL_MOD_PATH),,depmod -a)
+modules_install: modules ## install them alone; nothing loads them at boot
+	install -D -m 644 -t "$(installed_modules)" \
+		$(modules_tree)/drivers/mem_sampling/mem_sampling.ko \
+		$(modules_tree)/drivers/arm/mm_monitor/mm_spe.ko
+	$(if $(DESTDIR),,depmod $(release))
+
+install: all $(if $(with_modules),modules_install) ## install it all, under DESTDIR and PREFIX
+	@$(call files,install)
+
+uninstall: ## take that away, and give the SPE unit back to perf
+	$(if $(DESTDIR),,-[ ! -d /sys/module/mm_spe ] || "$(PREFIX)/bin/spemon" release)
+	$(if $(DESTDIR),,-[ ! -e /sys/module/mem_sampling/initstate ] || rmmod mem_sampling)
+	@$(call files,uninstall)
+	@for folder in "$(DESTDIR)"/lib/modules/*/updates/mm_spe; do \
+		[ -d "$$folder" ] || continue; \
+		rm -r "$$folder"; \
+		rmdir --ignore-fail-on-non-empty "$${folder%/*}"; \
+		[ -n "$(DESTDIR)" ] || depmod "$$(basename "$${folder%/updates/*}")"; \
+	done
+
+deb: ## packages for this Debian or Ubuntu host, in build/deb
+	@tools/lab/host-packages build
+	@tools/lab/host-packages deb
+	@tools/packaging/build-deb build/deb
+
+deb-arm64: ## packages for Debian 13 on arm64, from any host, in build/deb-arm64
+	@tools/lab/setup deb-tools
+	@tools/lab/enter tools/packaging/build-deb build/deb-arm64 arm64
 
 demo: ## find a badly placed thread, in an emulated two-node server
 	@tools/lab/run -- /src/tools/lab/guest/demo
@@ -41,21 +73,23 @@ test: ## the unit tests, and the guest tests on Linux 6.12
 test-full: test ## those, then every other kernel and machine
 	@tools/testing/run --add slow
 
+test-install: ## install and remove it in a guest, both ways; too slow for CI
+	@tools/testing/run install
+
 lint: ## checkpatch, clang-format, shellcheck, sparse and clang-tidy
 	@tools/testing/lint
 
 format: ## let clang-format rewrite the C files
 	@tools/testing/lint --format
 
-bench: ## our decoder's speed beside perf's
-	@tools/lab/setup linux-source
-	@tools/lab/build 6.12 host-programs GOALS=build/lab/host/testing/decoder_bench
-	@tools/lab/enter build/lab/host/testing/decoder_bench
+bench: ## costs and speeds beside perf's and the kernel's; BENCH picks parts
+	@tools/testing/bench/run $(BENCH)
 
-fuzz: ## fuzz the decoder for FUZZ_SECONDS (600)
+fuzz: ## fuzz the decoder and the file reader for FUZZ_SECONDS (600) each
 	@tools/lab/setup test-tools
 	@tools/lab/build 6.12 host-programs GOALS=host-tests
-	@tools/lab/enter tools/testing/fuzz/run -max_total_time=$(FUZZ_SECONDS)
+	@tools/lab/enter tools/testing/fuzz/run decoder -max_total_time=$(FUZZ_SECONDS)
+	@tools/lab/enter tools/testing/fuzz/run recording -max_total_time=$(FUZZ_SECONDS)
 
 clean: ## remove build/; the lab's cache stays
 	rm -rf build

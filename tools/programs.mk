@@ -14,7 +14,7 @@ packages := glib-2.0 json-c libbpf libdw libelf libmicrohttpd libzstd ncursesw n
 includes := -Iinclude/uapi -I$(decoder) -Itools/lib -Itools/spemon -isystem $(O)/skeletons \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(packages)))
 c_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wmissing-prototypes $(includes)
-bpf_flags := -target bpf -O2 -g $(warnings) -Iinclude/uapi -Itools/spemon \
+bpf_flags := -target bpf -mcpu=v2 -O2 -g $(warnings) -Iinclude/uapi -Itools/spemon \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 compile = $(CC) $(c_flags) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<

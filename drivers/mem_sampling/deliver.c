@@ -3,7 +3,6 @@
  * Completes a source's records, and hands them to the ring, the tracepoint and
  * the callbacks.
  */
-#include <linux/clocksource.h>
 #include <linux/export.h>
 #include <linux/math64.h>
 #include <linux/rculist.h>
@@ -17,8 +16,9 @@
 static DEFINE_MUTEX(callbacks_lock);
 static LIST_HEAD(callbacks);
 
-static u32 tick_mult __read_mostly;
-static u32 tick_shift __read_mostly;
+/* Nanoseconds to a tick, with this many bits after the point. */
+#define TICK_SHIFT 32
+static u64 tick_scale __read_mostly;
 
 /* The two clocks, read together. */
 struct moment {
@@ -28,8 +28,7 @@ struct moment {
 
 void ms_clock_init(u32 counter_hz)
 {
-	/* The product is taken in 128 bits, so the range need not be limited. */
-	clocks_calc_mult_shift(&tick_mult, &tick_shift, counter_hz, NSEC_PER_SEC, 1);
+	tick_scale = div_u64((u64)NSEC_PER_SEC << TICK_SHIFT, counter_hz);
 }
 
 static struct moment read_clocks(void)
@@ -43,11 +42,6 @@ static struct moment read_clocks(void)
 	return now;
 }
 
-static u64 ns_of_tick(struct moment now, u64 tick)
-{
-	return now.ns - min(now.ns, mul_u64_u32_shr(now.tick - tick, tick_mult, tick_shift));
-}
-
 /* The hardware filters too, but not every unit has every filter. */
 static bool is_wanted(const struct mem_sampling_record *record,
 		      const struct mem_sampling_config *config)
@@ -58,41 +52,49 @@ static bool is_wanted(const struct mem_sampling_record *record,
 }
 
 /* Returns how many records are left, moved to the front. */
-static unsigned int complete_records(struct ms_cpu *state, struct mem_sampling_record *records,
-				     unsigned int nr, const struct mem_sampling_span *span)
+static unsigned int keep_wanted(struct mem_sampling_record *records, unsigned int nr,
+				const struct mem_sampling_config *config)
 {
-	u32 flags = ms_config_narrows(&span->config) ? MEM_SAMPLING_FILTERED : 0;
-	unsigned int cpu = smp_processor_id();
-	struct moment now = read_clocks();
-	int cpu_node = cpu_to_node(cpu);
 	unsigned int i, kept = 0;
 
-	for (i = 0; i < nr; i++) {
-		struct mem_sampling_record *record = &records[i];
-		u64 tick = record->timestamp;
+	/* As a rule all are wanted, and nothing is copied. */
+	if (!ms_config_narrows(config)) {
+		while (kept < nr && (config->kernel || !(records[kept].flags & MEM_SAMPLING_KERNEL)))
+			kept++;
+	}
+	for (i = kept; i < nr; i++) {
+		if (is_wanted(&records[i], config)) {
+			records[kept] = records[i];
+			records[kept++].flags |= ms_config_narrows(config) ? MEM_SAMPLING_FILTERED : 0;
+		}
+	}
+	return kept;
+}
 
-		if (unlikely(!is_wanted(record, &span->config)))
-			continue;
+/* Sets the time, the period and the CPU. */
+static void stamp(struct ms_cpu *state, struct mem_sampling_record *records, unsigned int nr,
+		  const struct mem_sampling_span *from)
+{
+	/* Copies, which the compiler knows that no store to a record changes. */
+	const struct mem_sampling_span span = *from;
+	u64 newest_ns = state->newest_ns, scale = tick_scale;
+	unsigned int cpu = smp_processor_id();
+	struct moment now = read_clocks();
+	struct mem_sampling_record *record;
+	int cpu_node = cpu_to_node(cpu);
 
-		/* A wild timestamp must not drag the task log or the clock along. */
-		if (likely(tick >= span->first_tick && tick <= span->last_tick))
-			ms_attribute_task(state->tasks, record);
-		else
-			tick = span->first_tick;
-		state->stats.unattributed += !(record->flags & MEM_SAMPLING_HAS_PROCESS);
-		state->newest_ns = max(state->newest_ns, ns_of_tick(now, tick));
+	for (record = records; record < records + nr; record++) {
+		/* A wild timestamp must not drag the clock along. */
+		u64 tick = ms_span_has(&span, record->timestamp) ? record->timestamp : span.first_tick;
+		s64 time_ns = now.ns - mul_u64_u64_shr(now.tick - tick, scale, TICK_SHIFT);
 
-		record->time_ns = state->newest_ns;
-		record->flags |= flags;
-		record->period = span->mean_period;
+		newest_ns = max_t(s64, newest_ns, time_ns);
+		record->time_ns = newest_ns;
+		record->period = span.mean_period;
 		record->cpu = cpu;
 		record->cpu_node = cpu_node;
-		if (kept != i)
-			records[kept] = *record;
-		kept++;
 	}
-	ms_attribute_nodes(records, kept);
-	return kept;
+	state->newest_ns = newest_ns;
 }
 
 static void call_back(const struct mem_sampling_record *records, unsigned int nr)
@@ -120,12 +122,15 @@ void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
 			 const struct mem_sampling_span *span)
 {
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
-	unsigned int i, kept = complete_records(state, records, nr, span);
+	unsigned int i, kept = keep_wanted(records, nr, &span->config);
 
 	state->stats.filtered += nr - kept;
 	if (!kept)
 		return;
 
+	stamp(state, records, kept, span);
+	state->stats.unattributed += ms_attribute_tasks(state->tasks, records, kept, span);
+	ms_attribute_nodes(records, kept);
 	ms_ring_write(state->ring, records, kept);
 	/* Pairs with the acquire in the device's poll: head has moved by then. */
 	smp_store_release(&state->stats.delivered, state->stats.delivered + kept);

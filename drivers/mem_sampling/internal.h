@@ -85,6 +85,11 @@ static inline bool ms_config_narrows(const struct mem_sampling_config *config)
 	return config->ops != MS_ALL_OPS || config->min_latency || config->misses_only;
 }
 
+static inline bool ms_span_has(const struct mem_sampling_span *span, u64 tick)
+{
+	return tick - span->first_tick <= span->last_tick - span->first_tick;
+}
+
 static inline bool ms_is_period(u32 period)
 {
 	return period >= MEM_SAMPLING_MIN_PERIOD && period <= MEM_SAMPLING_MAX_PERIOD;
@@ -135,7 +140,8 @@ void ms_tasks_stop(void);
 struct ms_task_log *ms_task_log_alloc(int node);
 void ms_task_log_note_current(void);
 void ms_task_log_forget_before(struct ms_task_log *log, u64 tick);
-void ms_attribute_task(struct ms_task_log *log, struct mem_sampling_record *record);
+unsigned int ms_attribute_tasks(struct ms_task_log *log, struct mem_sampling_record *records,
+				unsigned int nr, const struct mem_sampling_span *span);
 
 /* nodes.c */
 int ms_nodes_start(void);

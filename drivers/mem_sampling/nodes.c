@@ -36,7 +36,7 @@ static DEFINE_MUTEX(table_lock);
 static struct node_table __rcu *current_table;
 
 /* The first range starts at 0, so every address is in one. */
-static int node_of_address(const struct node_table *table, u64 address)
+static const struct node_range *range_at(const struct node_table *table, u64 address)
 {
 	const struct node_range *range = table->ranges;
 	unsigned int nr = table->nr;
@@ -48,7 +48,7 @@ static int node_of_address(const struct node_table *table, u64 address)
 			range += half;
 		nr -= half;
 	}
-	return range->node;
+	return range;
 }
 
 static int node_of_pfn(unsigned long pfn)
@@ -136,7 +136,7 @@ static struct node_table *update_table(const struct node_table *old, unsigned lo
 		table = append(table, PHYS_PFN(old->ranges[i].start), old->ranges[i].node);
 	table = add_span(table, start, end);
 	if (table)
-		table = append(table, end, node_of_address(old, PFN_PHYS(end)));
+		table = append(table, end, range_at(old, PFN_PHYS(end))->node);
 	for (; table && i < old->nr; i++) {
 		if (old->ranges[i].start > PFN_PHYS(end))
 			table = append(table, PHYS_PFN(old->ranges[i].start), old->ranges[i].node);
@@ -199,14 +199,24 @@ void ms_nodes_stop(void)
 
 void ms_attribute_nodes(struct mem_sampling_record *records, unsigned int nr)
 {
+	struct mem_sampling_record *record, *end = records + nr;
+	int node = MEM_SAMPLING_NO_NODE;
 	const struct node_table *table;
-	unsigned int i;
+	u64 start = 0, size = 0;
 
 	rcu_read_lock();
 	table = rcu_dereference(current_table);
-	for (i = 0; table && i < nr; i++) {
-		if (records[i].flags & MEM_SAMPLING_HAS_PHYS_ADDR)
-			records[i].mem_node = node_of_address(table, records[i].phys_addr);
+	for (record = records; table && record < end; record++) {
+		if (!(record->flags & MEM_SAMPLING_HAS_PHYS_ADDR))
+			continue;
+		if (record->phys_addr - start >= size) {
+			const struct node_range *range = range_at(table, record->phys_addr);
+
+			start = range->start;
+			size = range + 1 < table->ranges + table->nr ? range[1].start - start : ~start;
+			node = range->node;
+		}
+		record->mem_node = node;
 	}
 	rcu_read_unlock();
 }

@@ -50,7 +50,7 @@ static u64 cgroup_id_of(struct task_struct *task)
 	return id;
 }
 
-static void note_task(struct task_struct *task, bool switching)
+static __always_inline void note_task(struct task_struct *task, bool switching)
 {
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
 	struct ms_task_log *log = state->tasks;
@@ -62,7 +62,7 @@ static void note_task(struct task_struct *task, bool switching)
 	if (switching || log->hardware_tid == UNKNOWN_TASK)
 		log->hardware_tid = task->pid;
 
-	/* The entry before the tail is kept too, for ms_attribute_task(). */
+	/* The entry before the tail is kept too, for attribute(). */
 	used = log->head - READ_ONCE(log->tail) + 1;
 	if (unlikely(used >= LOG_SIZE / 2 && !log->flush_requested)) {
 		/* The runqueue is locked, so the thread cannot be woken from here. */
@@ -197,7 +197,15 @@ void ms_task_log_forget_before(struct ms_task_log *log, u64 tick)
 	WRITE_ONCE(log->flush_requested, false);
 }
 
-void ms_attribute_task(struct ms_task_log *log, struct mem_sampling_record *record)
+static void name_task(struct mem_sampling_record *record, const struct task_entry *entry)
+{
+	record->context_id = entry->tid;
+	record->tgid = entry->tgid;
+	record->cgroup_id = entry->cgroup_id;
+	record->flags |= MEM_SAMPLING_HAS_TID | MEM_SAMPLING_HAS_PROCESS;
+}
+
+static bool attribute(struct ms_task_log *log, struct mem_sampling_record *record)
 {
 	unsigned int head = advance_to(log, record->timestamp);
 	struct task_entry *entry = entry_at(log, log->tail);
@@ -209,13 +217,52 @@ void ms_attribute_task(struct ms_task_log *log, struct mem_sampling_record *reco
 		if (entry->hardware_tid != record->context_id && log->tail + 1 != head)
 			entry = entry_at(log, log->tail + 1);
 		if (entry->hardware_tid != record->context_id)
-			return;
+			return false;
 	}
 	if (unlikely(entry->tid == UNKNOWN_TASK))
-		return;
+		return false;
+	name_task(record, entry);
+	return true;
+}
 
-	record->context_id = entry->tid;
-	record->tgid = entry->tgid;
-	record->cgroup_id = entry->cgroup_id;
-	record->flags |= MEM_SAMPLING_HAS_TID | MEM_SAMPLING_HAS_PROCESS;
+/*
+ * The quick way for the records after one that was just attributed, up to the
+ * next switch or anything odd. Returns the first that it left.
+ */
+static struct mem_sampling_record *attribute_run(struct ms_task_log *log, struct mem_sampling_record *record,
+						 const struct mem_sampling_record *end, u64 last_tick)
+{
+	const struct task_entry entry = *entry_at(log, log->tail);
+	u64 first_tick = record[-1].timestamp;
+
+	/* The buffer is closed, so any switch within it is in the log. */
+	if (log->tail + 1 != READ_ONCE(log->head))
+		last_tick = min(last_tick, entry_at(log, log->tail + 1)->tick - 1);
+	for (; record < end; record++) {
+		if (record->timestamp < first_tick || record->timestamp > last_tick ||
+		    (record->context_id != entry.hardware_tid && record->context_id != MEM_SAMPLING_NO_TID))
+			break;
+		name_task(record, &entry);
+	}
+	return record;
+}
+
+/* Returns for how many records the process stays unknown. */
+unsigned int ms_attribute_tasks(struct ms_task_log *log, struct mem_sampling_record *records,
+				unsigned int nr, const struct mem_sampling_span *span)
+{
+	struct mem_sampling_record *record = records, *end = records + nr;
+	unsigned int nr_unknown = 0;
+
+	while (record < end) {
+		/* A wild timestamp must not drag the log along. */
+		bool is_known = ms_span_has(span, record->timestamp) && attribute(log, record);
+
+		record++;
+		if (!is_known)
+			nr_unknown++;
+		else if (entry_at(log, log->tail)->tid != UNKNOWN_TASK)
+			record = attribute_run(log, record, end, span->last_tick);
+	}
+	return nr_unknown;
 }

@@ -126,7 +126,7 @@ static enum outcome permits(void *data, const struct move *move)
 
 static GArray *decide(struct balance *balance, struct live *live)
 {
-	GArray *moves = ledger_candidates(&balance->ledger, !balance->applies);
+	GArray *moves = ledger_candidates(&balance->ledger, !balance->applies, &balance->policy.mean_heat);
 
 	topology_read_live(&live->machine.topology);
 	balance->policy.now_ns = live->turn_ns;
@@ -144,7 +144,7 @@ static void end_round(struct balance *balance, const GArray *moves, const GArray
 		if (move->outcome == OUTCOME_MOVE || move->outcome == OUTCOME_GONE)
 			page_forget_samples(page_of_move(move));
 		else
-			evidence_end_round(move->page);
+			evidence_end_round(move->page, balance->policy.now_ns);
 	}
 	for (unsigned int i = 0; i < arrivals->len; i++) {
 		const struct arrival *arrival = &g_array_index(arrivals, struct arrival, i);

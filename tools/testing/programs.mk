@@ -27,14 +27,13 @@ $(O)/testing/libplanted.so: $(testing)/workloads/planted_library.c $(testing)/wo
 	$(call step,LINK) $(CC) $(c_flags) $(CFLAGS) -shared -fPIC -o $@ $<
 	$(objcopy) --only-keep-debug $@ $@.debug
 	$(objcopy) --strip-all --add-gnu-debuglink=$@.debug $@
-$(O)/testing/libplanted.so.debug: $(O)/testing/libplanted.so
 
 .PHONY: stage
 stage: $(O)/stage/.done
 $(O)/stage/.done: $(programs) $(guest_programs) $(wildcard samples/*.bt) \
-		$(O)/testing/libplanted.so $(O)/testing/libplanted.so.debug $(O)/obj/empty.bpf.o
+		$(O)/testing/libplanted.so $(O)/obj/empty.bpf.o
 	mkdir -p $(O)/stage/usr/bin
-	cp --remove-destination $? $(O)/stage/usr/bin
+	cp --remove-destination $? $(O)/testing/libplanted.so.debug $(O)/stage/usr/bin
 	touch $@
 
 # For the host, under the sanitizers

@@ -11,6 +11,7 @@
 #include <linux/string.h>
 #else
 #include <string.h>
+#define noinline __attribute__((__noinline__))
 #endif
 
 #include "spe_decoder.h"
@@ -40,16 +41,9 @@ struct packet {
 	size_t payload_size;
 };
 
-/* A record's payloads, before they are interpreted. */
-struct raw_record {
-	__u64 values[SPE_NR_FIELDS];
-	__u32 present;
-	bool is_access;
-};
-
 /* One pass of the parser over one record. */
 struct parse {
-	struct raw_record raw;
+	__u64 values[SPE_NR_FIELDS];
 	struct spe_layout layout;
 	size_t start;
 	size_t pos;
@@ -107,35 +101,41 @@ static inline __u32 type_of_events(__u64 events)
 static inline __u32 flags_of_access(__u64 operation)
 {
 	/* Only in the extended form do bits 2 and 3 mean atomic and exclusive. */
-	bool extended = (operation & 0xe2) == 0x02;
-
-	return extended ? operation << 15 & (MEM_SAMPLING_ATOMIC | MEM_SAMPLING_EXCLUSIVE) : 0;
+	if (__builtin_expect((operation & 0xe2) != 0x02, 1))
+		return 0;
+	return operation << 15 & (MEM_SAMPLING_ATOMIC | MEM_SAMPLING_EXCLUSIVE);
 }
 
-static __always_inline void interpret(const struct raw_record *raw,
-				      struct mem_sampling_record *record)
-{
-	const __u64 *values = raw->values;
-	__u64 virt_addr = values[SPE_VIRT_ADDR];
-	bool kernel = is_kernel_pc(values[SPE_PC]);
-	__u32 if_access = -(__u32)raw->is_access;
+/* A payload: from the parser's values if there are any, or else by the layout. */
+#define VALUE(field) \
+	(values ? values[field] : load_word(bytes + layout->fields[field].offset) & layout->fields[field].mask)
 
-	record->type = type_of_events(values[SPE_EVENTS]);
+/* The one place that gives payloads their meaning, for both ways of finding them. */
+static __always_inline void interpret(const struct spe_layout *layout, const __u8 *bytes,
+				      const __u64 *values, struct mem_sampling_record *record)
+{
+	__u64 pc = VALUE(SPE_PC), virt_addr = VALUE(SPE_VIRT_ADDR);
+	__u64 events = VALUE(SPE_EVENTS), operation = VALUE(SPE_OPERATION);
+	__u32 present = layout->present, if_access = layout->if_access;
+	bool kernel = is_kernel_pc(pc);
+
+	record->type = type_of_events(events);
 	record->err = 0;
-	record->op = if_access & (MEM_SAMPLING_LD + (values[SPE_OPERATION] & 1));
-	record->latency = values[SPE_LATENCY];
-	record->from_ip = with_top_byte(values[SPE_PC], kernel);
-	record->to_ip = with_top_byte(values[SPE_TARGET], is_kernel_pc(values[SPE_TARGET]));
-	record->timestamp = values[SPE_TIMESTAMP];
+	record->op = if_access & (MEM_SAMPLING_LD + (operation & 1));
+	record->latency = VALUE(SPE_LATENCY);
+	record->from_ip = with_top_byte(pc, kernel);
+	record->to_ip = 0;
+	if (present & MEM_SAMPLING_HAS_TO_IP)
+		record->to_ip = with_top_byte(VALUE(SPE_TARGET), is_kernel_pc(VALUE(SPE_TARGET)));
+	record->timestamp = VALUE(SPE_TIMESTAMP);
 	record->virt_addr = with_top_byte(virt_addr, (virt_addr >> 52 & 0xf) == 0xf);
-	record->phys_addr = values[SPE_PHYS_ADDR] & ADDRESS_MASK;
-	record->context_id = raw->present & MEM_SAMPLING_HAS_TID ? values[SPE_CONTEXT] :
-								   MEM_SAMPLING_NO_TID;
-	record->source = values[SPE_SOURCE];
+	record->phys_addr = VALUE(SPE_PHYS_ADDR) & ADDRESS_MASK;
+	record->context_id = present & MEM_SAMPLING_HAS_TID ? VALUE(SPE_CONTEXT) : MEM_SAMPLING_NO_TID;
+	record->source = VALUE(SPE_SOURCE);
 	record->level = MEM_SAMPLING_LEVEL_UNKNOWN;
 	record->reserved0 = 0;
-	record->flags = raw->present | (kernel ? MEM_SAMPLING_KERNEL : 0) |
-			(if_access & flags_of_access(values[SPE_OPERATION]));
+	record->flags = present | (kernel ? MEM_SAMPLING_KERNEL : 0) |
+			(if_access & flags_of_access(operation));
 	record->cpu = 0;
 	record->cpu_node = MEM_SAMPLING_NO_NODE;
 	record->mem_node = MEM_SAMPLING_NO_NODE;
@@ -143,9 +143,9 @@ static __always_inline void interpret(const struct raw_record *raw,
 	record->period = 0;
 	record->cgroup_id = 0;
 	record->time_ns = 0;
-	record->events = values[SPE_EVENTS];
-	record->issue_latency = values[SPE_ISSUE_LATENCY];
-	record->xlat_latency = values[SPE_XLAT_LATENCY];
+	record->events = events;
+	record->issue_latency = VALUE(SPE_ISSUE_LATENCY);
+	record->xlat_latency = VALUE(SPE_XLAT_LATENCY);
 	record->reserved1 = 0;
 }
 
@@ -247,21 +247,21 @@ static void take_packet(struct parse *parse, const struct spe_input *in, struct 
 
 	mask = low_bytes(packet.payload_size);
 	if (field < SPE_NR_FIELDS) {
-		parse->raw.values[field] = load_payload(in, payload, packet.payload_size);
-		parse->raw.present |= 1U << field;
-		parse->layout.field_offset[field] = offset;
-		parse->layout.field_mask[field] = mask;
+		parse->values[field] = load_payload(in, payload, packet.payload_size);
+		parse->layout.present |= 1U << field;
+		parse->layout.fields[field].offset = offset;
+		parse->layout.fields[field].mask = mask;
 	}
 	if (field == SPE_OPERATION)
-		parse->raw.is_access = in->data[parse->pos] == HEADER_LOAD_STORE;
+		parse->layout.if_access = in->data[parse->pos] == HEADER_LOAD_STORE ? ~0U : 0;
 
-	/* Until remember() inverts it, frame_mask marks the payloads. */
+	/* Until remember() inverts them, the frame's masks mark the payloads. */
 	if (parse->repeatable) {
-		__u64 *word = &parse->layout.frame_mask[offset / 8];
+		struct spe_pattern *word = &parse->layout.frame[offset / 8];
 
-		word[0] |= mask << offset % 8 * 8;
+		word[0].mask |= mask << offset % 8 * 8;
 		if (offset % 8 + packet.payload_size > 8)
-			word[1] |= mask >> (8 - offset % 8) * 8;
+			word[1].mask |= mask >> (8 - offset % 8) * 8;
 	}
 }
 
@@ -301,6 +301,26 @@ static enum outcome parse_record(struct parse *parse, const struct spe_input *in
 	return RECORD_UNFINISHED;
 }
 
+/* Only the records of later layouts are ever tried against this one in vain. */
+static void choose_telling_word(const struct spe_decoder *decoder, struct spe_layout *layout)
+{
+	const struct spe_layout *other, *end = decoder->layouts + decoder->nr_layouts;
+	unsigned int i, most = 0;
+
+	for (i = 0; i < SPE_LAYOUT_WORDS; i++) {
+		struct spe_pattern own = layout->frame[i];
+		unsigned int nr_told = 0;
+
+		for (other = layout + 1; other < end; other++)
+			nr_told += (other->frame[i].bits & own.mask) != own.bits;
+		if (nr_told >= most) {
+			most = nr_told;
+			layout->telling_offset = i * 8UL;
+			layout->telling = own;
+		}
+	}
+}
+
 static void remember(struct spe_decoder *decoder, struct parse *parse, const __u8 *bytes)
 {
 	struct spe_layout *layout = &parse->layout;
@@ -311,21 +331,21 @@ static void remember(struct spe_decoder *decoder, struct parse *parse, const __u
 		size_t left = size > i * 8UL ? size - i * 8UL : 0;
 		__u64 inside = left >= 8 ? ~0ULL : (1ULL << left * 8) - 1;
 
-		layout->frame_mask[i] = ~layout->frame_mask[i] & inside;
-		layout->frame[i] = load_word(bytes + i * 8UL) & layout->frame_mask[i];
+		layout->frame[i].mask = ~layout->frame[i].mask & inside;
+		layout->frame[i].bits = load_word(bytes + i * 8UL) & layout->frame[i].mask;
 	}
 	layout->size = size;
-	layout->present = parse->raw.present;
-	layout->is_access = parse->raw.is_access;
 
 	decoder->layouts[decoder->next_victim] = *layout;
 	decoder->next_victim = (decoder->next_victim + 1) % SPE_NR_LAYOUTS;
 	if (decoder->nr_layouts < SPE_NR_LAYOUTS)
 		decoder->nr_layouts++;
+	for (i = 0; i < decoder->nr_layouts; i++)
+		choose_telling_word(decoder, &decoder->layouts[i]);
 }
 
 /* Consumes up to one record, packet by packet. */
-static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
+static noinline enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
 				  struct mem_sampling_record *record)
 {
 	struct parse parse = {
@@ -344,7 +364,7 @@ static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input 
 	in->bad_packets += parse.bad_packets;
 	switch (outcome) {
 	case RECORD_WHOLE:
-		interpret(&parse.raw, record);
+		interpret(&parse.layout, NULL, parse.values, record);
 		if (parse.repeatable)
 			remember(decoder, &parse, in->data + parse.start);
 		break;
@@ -361,37 +381,41 @@ static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input 
 	return outcome;
 }
 
-static inline const struct spe_layout *recognize(const struct spe_decoder *decoder,
-						 const __u8 *bytes)
+static __always_inline bool matches(const struct spe_layout *layout, const __u8 *bytes)
 {
-	const struct spe_layout *layout = decoder->layouts;
+	__u64 difference = 0;
 	unsigned int i;
 
-	for (; layout < decoder->layouts + decoder->nr_layouts; layout++) {
-		__u64 difference = 0;
-
+	if ((load_word(bytes + layout->telling_offset) & layout->telling.mask) != layout->telling.bits)
+		return false;
 #pragma GCC unroll 8
-		for (i = 0; i < SPE_LAYOUT_WORDS; i++)
-			difference |= (load_word(bytes + i * 8UL) & layout->frame_mask[i]) ^
-				      layout->frame[i];
-		if (!difference)
-			return layout;
-	}
-	return NULL;
+	for (i = 0; i < SPE_LAYOUT_WORDS; i++)
+		difference |= (load_word(bytes + i * 8UL) & layout->frame[i].mask) ^ layout->frame[i].bits;
+	return !difference;
 }
 
-static inline void decode_by_layout(const struct spe_layout *layout, const __u8 *bytes,
-				    struct mem_sampling_record *record)
+/* Goes on for as long as the layouts are known. Returns the first record that it left. */
+static struct mem_sampling_record *decode_quickly(const struct spe_decoder *decoder, struct spe_input *in,
+						  struct mem_sampling_record *record,
+						  const struct mem_sampling_record *end)
 {
-	struct raw_record raw;
-	unsigned int i;
+	const struct spe_layout *layout, *no_layout = decoder->layouts + decoder->nr_layouts;
+	const __u8 *bytes, *last;
 
-#pragma GCC unroll 12
-	for (i = 0; i < SPE_NR_FIELDS; i++)
-		raw.values[i] = load_word(bytes + layout->field_offset[i]) & layout->field_mask[i];
-	raw.present = layout->present;
-	raw.is_access = layout->is_access;
-	interpret(&raw, record);
+	if (!decoder->nr_layouts || in->size - in->pos < LAYOUT_REACH)
+		return record;
+
+	last = in->data + in->size - LAYOUT_REACH;
+	for (bytes = in->data + in->pos; record < end && bytes <= last; bytes += layout->size) {
+		for (layout = decoder->layouts; !matches(layout, bytes);) {
+			if (++layout == no_layout)
+				goto out;
+		}
+		interpret(layout, bytes, NULL, record++);
+	}
+out:
+	in->pos = bytes - in->data;
+	return record;
 }
 
 /**
@@ -407,25 +431,15 @@ static inline void decode_by_layout(const struct spe_layout *layout, const __u8 
 size_t spe_decode(struct spe_decoder *decoder, struct spe_input *in,
 		  struct mem_sampling_record *records, size_t max_records)
 {
-	size_t nr = 0;
+	struct mem_sampling_record *record = records, *end = records + max_records;
+	enum outcome outcome = RECORD_NONE;
 
-	while (nr < max_records) {
-		const struct spe_layout *layout = NULL;
-		const __u8 *bytes = in->data + in->pos;
-		enum outcome outcome;
-
-		if (in->size - in->pos >= LAYOUT_REACH)
-			layout = recognize(decoder, bytes);
-		if (layout) {
-			in->pos += layout->size;
-			decode_by_layout(layout, bytes, &records[nr++]);
-			continue;
-		}
-
-		outcome = decode_slowly(decoder, in, &records[nr]);
-		if (outcome == RECORD_UNFINISHED)
+	while (outcome != RECORD_UNFINISHED) {
+		record = decode_quickly(decoder, in, record, end);
+		if (record == end)
 			break;
-		nr += outcome == RECORD_WHOLE;
+		outcome = decode_slowly(decoder, in, record);
+		record += outcome == RECORD_WHOLE;
 	}
-	return nr;
+	return record - records;
 }

@@ -37,17 +37,27 @@ enum spe_field {
 };
 
 #define SPE_LAYOUT_WORDS 8
-#define SPE_NR_LAYOUTS 4
+#define SPE_NR_LAYOUTS 8
+
+struct spe_pattern {
+	__u64 mask;
+	__u64 bits;
+};
 
 /* Where one kind of record has its headers, its padding and its fields. */
 struct spe_layout {
-	__u64 frame_mask[SPE_LAYOUT_WORDS];
-	__u64 frame[SPE_LAYOUT_WORDS];
-	__u64 field_mask[SPE_NR_FIELDS];
-	__u8 field_offset[SPE_NR_FIELDS];
-	__u8 size;
-	bool is_access;
+	/* The word that best tells it from the other layouts, which is tried first. */
+	__u64 telling_offset;
+	struct spe_pattern telling;
+
+	struct spe_pattern frame[SPE_LAYOUT_WORDS];
+	struct {
+		__u64 offset;
+		__u64 mask;
+	} fields[SPE_NR_FIELDS];
+	__u64 size;
 	__u32 present;
+	__u32 if_access; /* all ones for a load or store */
 };
 
 /* The layouts seen lately. Zero it to begin; it changes speed, never results. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where a record's data came from: by the data source on CPUs whose values are
- * known, and by the event bits elsewhere.
+ * What the data source means, on the CPUs for which that is known.
  */
 #include "spe_level.h"
 
@@ -68,30 +67,4 @@ const struct spe_source_table *spe_source_table(__u32 midr)
 	default:
 		return &no_sources;
 	}
-}
-
-static __u8 level_of_events(const struct mem_sampling_record *record)
-{
-	if (record->type & MEM_SAMPLING_REMOTE_ACCESS)
-		return MEM_SAMPLING_LEVEL_REMOTE;
-	if (record->type & MEM_SAMPLING_LLC_MISS)
-		return MEM_SAMPLING_LEVEL_DRAM;
-	if (record->type & MEM_SAMPLING_LLC_ACCESS)
-		return MEM_SAMPLING_LEVEL_LLC;
-	if (record->events & SPE_EVENT_L2_MISS)
-		return MEM_SAMPLING_LEVEL_UNKNOWN;
-	if (record->type & MEM_SAMPLING_L1D_MISS)
-		return MEM_SAMPLING_LEVEL_L2;
-	if (record->type & MEM_SAMPLING_L1D_ACCESS)
-		return MEM_SAMPLING_LEVEL_L1;
-	return MEM_SAMPLING_LEVEL_UNKNOWN;
-}
-
-__u8 spe_level(const struct spe_source_table *table, const struct mem_sampling_record *record)
-{
-	/* A store's source says nothing, even where it has one. */
-	if (record->op == MEM_SAMPLING_LD && (record->flags & MEM_SAMPLING_HAS_SOURCE) &&
-	    record->source < SPE_NR_SOURCES && table->levels[record->source])
-		return table->levels[record->source];
-	return level_of_events(record);
 }

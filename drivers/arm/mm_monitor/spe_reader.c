@@ -10,23 +10,22 @@
 static unsigned int keep_retired_accesses(struct spe_reader *reader, unsigned int nr,
 					  struct mem_sampling_stats *stats)
 {
-	unsigned int i, kept = 0;
+	struct mem_sampling_record *record, *kept = reader->batch, *end = kept + nr;
+	const struct spe_source_table *sources = reader->sources;
 
-	for (i = 0; i < nr; i++) {
-		struct mem_sampling_record *record = &reader->batch[i];
-
-		if (unlikely(!(record->flags & MEM_SAMPLING_HAS_OP))) {
-			stats->dropped++;
-		} else if (unlikely(!record->op || !(record->events & SPE_EVENT_RETIRED))) {
+	for (record = reader->batch; record < end; record++) {
+		if (likely(record->op && (record->events & SPE_EVENT_RETIRED))) {
+			record->level = spe_level(sources, record);
+			if (unlikely(kept != record))
+				*kept = *record;
+			kept++;
+		} else if (record->flags & MEM_SAMPLING_HAS_OP) {
 			stats->filtered++;
 		} else {
-			record->level = spe_level(reader->sources, record);
-			if (kept != i)
-				reader->batch[kept] = *record;
-			kept++;
+			stats->dropped++;
 		}
 	}
-	return kept;
+	return kept - reader->batch;
 }
 
 void spe_read_buffer(struct spe_reader *reader, const struct spe_buffer *buffer,

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Large programs that few tests need. The guest has each at /opt/NAME.
 
-EXTRAS=(postgres prometheus perf-6.1 perf-latest)
+EXTRAS=(postgres prometheus perf-6.1 perf-latest debian)
 
 # plan_fetch NAME SUITE VERB PACKAGE...
 plan_fetch() {
@@ -16,6 +16,12 @@ plan_extra() {
 	prometheus) plan_fetch "$1" "$SUITE" unpack prometheus promtool ;;
 	perf-6.1) plan_fetch "$1" bookworm tree linux-perf ;;
 	perf-latest) plan_fetch "$1" "$SUITE-backports" unpack linux-perf ;;
+	debian)
+		plan_fetch "$1" "$SUITE" tree base-files base-passwd bash dash coreutils diffutils findutils \
+			grep gzip mawk sed tar util-linux libc-bin init-system-helpers dpkg perl-base \
+			systemd dkms linux-headers-arm64 git clang bpftool pkgconf g++ \
+			lib{bpf,dw,gio-2.0,json-c,microhttpd,ncurses,numa,zstd}-dev
+		;;
 	*) die "no extra named '$1'; choose from: ${EXTRAS[*]}" ;;
 	esac
 }

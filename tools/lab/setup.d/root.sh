@@ -4,6 +4,7 @@
 
 TOOLCHAIN=(
 	gcc libc6-dev make pkgconf{,:arm64} clang bpftool pahole kmod cpio xz-utils patch dpkg-dev jq
+	fakeroot
 	gcc-aarch64-linux-gnu libc6-dev:arm64 libcmocka-dev:arm64
 	libstdc++-14-dev libstdc++-14-dev-arm64-cross
 	lib{bpf,dw,gio-2.0,json-c,microhttpd,ncurses,numa,zstd}-dev{,:arm64}
@@ -45,11 +46,16 @@ bootstrap_root() {
 
 # Downloads stay in the root until they are installed, so a rerun resumes them.
 install_packages() {
+	# The root has only one user, and some packages give files to others.
+	local as_root=(in_root env FAKEROOTDONTTRYCHOWN=1 fakeroot)
+
+	[ -e "$ROOT/usr/bin/fakeroot" ] || as_root=(in_root)
 	in_root dpkg --add-architecture arm64
-	in_root dpkg --configure -a
+	# After an interruption this may lack a package, which --fix-broken gets.
+	"${as_root[@]}" dpkg --configure -a || true
 	in_root apt-get update --error-on=any
-	in_root apt-get -y --fix-broken install
-	in_root apt-get -y install "$@"
+	"${as_root[@]}" apt-get -y --fix-broken install
+	"${as_root[@]}" apt-get -y install "$@"
 	in_root apt-get clean
 }
 

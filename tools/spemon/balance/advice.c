@@ -18,6 +18,7 @@ static const struct {
 	const char *words;
 } reasons[NR_OUTCOMES] = {
 	[OUTCOME_TOO_FEW_SAMPLES] = { "too_few_samples", "too few samples so far" },
+	[OUTCOME_TOO_COLD] = { "too_cold", "far colder than the average page" },
 	[OUTCOME_EVENLY_USED] = { "evenly_used", "several nodes use them evenly" },
 	[OUTCOME_MOVED_LATELY] = { "moved_lately", "moved or tried lately" },
 	[OUTCOME_CPULESS_NODE] = { "cpuless_node", "on a node without CPUs; see --promote-from" },

@@ -43,8 +43,10 @@ static void add_to_page(struct ledger *ledger, const struct cell *cell)
 		return;
 	if (page->evidence.size != cell->page_size)
 		page_forget_samples(page);
-	if (!page->usage.counts.samples)
+	if (!page->usage.counts.samples) {
 		page->first_global_tgid = value->task.global_tgid;
+		page->evidence.since_ns = value->first_ns;
+	}
 	page->has_several_users |= page->first_global_tgid != value->task.global_tgid;
 	page->was_sampled = true;
 	usage_add(&page->usage, cell);
@@ -76,6 +78,7 @@ static void add_cell(void *data, const struct cell *cell)
 		struct thread_use *thread = tally_row(ledger->threads, &id);
 
 		profile_add(&ledger->profile, cell);
+		ledger->est_misses += cell->key.missed ? cell->value.counts.est_accesses : 0;
 		usage_add(&thread->usage, cell);
 		shares_add(&thread->mem_nodes, cell->key.mem_node, cell);
 		thread->task = cell->value.task;
@@ -87,6 +90,7 @@ static void add_cell(void *data, const struct cell *cell)
 static void start(struct ledger *ledger, struct machine *machine)
 {
 	profile_init(&ledger->profile, machine);
+	ledger->est_misses = 0;
 	ledger->threads = tally_new(&thread_type, THREADS_BYTES, &ledger->profile.lost[LOSS_MAP_FULL]);
 }
 
@@ -111,10 +115,11 @@ void ledger_clear(struct ledger *ledger)
 	profile_clear(&ledger->profile);
 }
 
-GArray *ledger_candidates(const struct ledger *ledger, bool all)
+GArray *ledger_candidates(const struct ledger *ledger, bool all, double *mean_heat)
 {
 	GArray *moves = g_array_new(false, false, sizeof(struct move));
 	GPtrArray *pages = tally_rows(ledger->pages);
+	__u64 bytes = 0;
 
 	for (unsigned int i = 0; i < pages->len; i++) {
 		struct page *page = pages->pdata[i];
@@ -123,7 +128,9 @@ GArray *ledger_candidates(const struct ledger *ledger, bool all)
 		if (page->pid && (all || page->was_sampled))
 			g_array_append_val(moves, move);
 		page->was_sampled = false;
+		bytes += page->pid ? page->evidence.size : 0;
 	}
+	*mean_heat = ratio(ledger->est_misses, bytes) / (double)MAX(ledger->profile.duration_ns, 1);
 	g_ptr_array_unref(pages);
 	return moves;
 }

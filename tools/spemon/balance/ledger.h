@@ -35,6 +35,7 @@ struct ledger {
 	struct tally *pages;
 	struct tally *threads;
 	struct profile profile; /* of the selected tasks */
+	__u64 est_misses; /* likewise */
 	struct sink sink;
 };
 
@@ -44,7 +45,7 @@ void ledger_clear(struct ledger *ledger);
 void ledger_restart(struct ledger *ledger);
 
 /* An array of struct move for the selected tasks' pages: all, or those of this round. */
-GArray *ledger_candidates(const struct ledger *ledger, bool all);
+GArray *ledger_candidates(const struct ledger *ledger, bool all, double *mean_heat);
 
 static inline struct page *page_of_move(const struct move *move)
 {

@@ -17,6 +17,9 @@
 #define LEAST_SAMPLES (LEAST_DEVIATIONS * LEAST_DEVIATIONS)
 #define MAX_REMEMBERED_SAMPLES 64
 
+/* Pages below this part of the mean heat can have no more than that part of all misses. */
+#define LEAST_HEAT 0.25
+
 /* Each move makes the next one wait four times as long, up to about six hours. */
 #define FIRST_PAUSE_NS (5 * NSEC_PER_SEC)
 #define MAX_LENGTHENINGS 6
@@ -60,13 +63,14 @@ static struct use sum_uses(const struct evidence *page)
 	return sum;
 }
 
-void evidence_end_round(struct evidence *page)
+void evidence_end_round(struct evidence *page, __u64 now_ns)
 {
 	struct use sum = sum_uses(page);
 	double kept = MAX_REMEMBERED_SAMPLES / MAX(sum.nr_misses, MAX_REMEMBERED_SAMPLES);
 
 	page->was_judged = sum.nr_misses;
 	page->last_leader = sum.node;
+	page->since_ns = now_ns - (__u64)((double)(now_ns - page->since_ns) * kept);
 	for (size_t i = 0; i < page->nr_uses; i++) {
 		page->uses[i].nr_misses *= kept;
 		page->uses[i].est_misses *= kept;
@@ -106,6 +110,8 @@ static enum outcome weigh(const struct policy *policy, struct move *move)
 	if (lead < LEAST_DEVIATIONS ||
 	    (policy->needs_two_rounds && (!page->was_judged || page->last_leader != leader.node)))
 		return OUTCOME_TOO_FEW_SAMPLES;
+	if (all.est_misses < LEAST_HEAT * policy->mean_heat * (double)page->size * (double)(policy->now_ns - page->since_ns))
+		return OUTCOME_TOO_COLD;
 	if (!home || (!home->cpus->len && !id_list_has(policy->promote_from, page->node)))
 		return OUTCOME_CPULESS_NODE;
 	return moved_lately(page, policy->now_ns) ? OUTCOME_MOVED_LATELY : OUTCOME_MOVE;

@@ -12,6 +12,7 @@ enum outcome {
 	OUTCOME_WELL_PLACED,
 	/* The rest are reasons to leave a page alone. */
 	OUTCOME_TOO_FEW_SAMPLES,
+	OUTCOME_TOO_COLD,
 	OUTCOME_EVENLY_USED,
 	OUTCOME_MOVED_LATELY,
 	OUTCOME_CPULESS_NODE,
@@ -38,6 +39,7 @@ struct evidence {
 	int node;
 	struct use *uses;
 	size_t nr_uses;
+	__u64 since_ns; /* the uses are as if all were from then on */
 
 	/* The node that led when the page was last judged, if there was one. */
 	bool was_judged;
@@ -59,6 +61,7 @@ struct policy {
 	unsigned int reserve_percent;
 	bool needs_two_rounds;
 	__u64 now_ns;
+	double mean_heat; /* estimated misses a nanosecond and byte, over all sampled pages */
 	__s64 allowance; /* bytes; the last page may overdraw it */
 
 	/* Returns OUTCOME_MOVE, or what forbids it. Asked only about moves that would be made. */
@@ -70,7 +73,7 @@ struct policy {
 void policy_decide(const struct policy *policy, struct move *moves, size_t nr);
 
 /* Lets old samples count for less, so that a page can follow its threads. */
-void evidence_end_round(struct evidence *page);
+void evidence_end_round(struct evidence *page, __u64 now_ns);
 struct use *evidence_use(struct evidence *page, int node);
 /* The estimated accesses that this move makes local, less those that it makes remote. */
 double move_accesses_gained(const struct move *move);

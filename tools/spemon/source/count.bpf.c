@@ -86,11 +86,12 @@ static __always_inline void name_cell(struct cell_value *cell, const struct task
 	}
 }
 
-static __always_inline struct cell_value *add_cell(void *cells, __u64 *used,
-						   const struct cell_key *key,
+static __always_inline struct cell_value *add_cell(bool is_odd, const struct cell_key *key,
 						   const struct mem_sampling_record *record)
 {
 	static const struct cell_value empty;
+	void *cells = is_odd ? (void *)&odd_cells : (void *)&even_cells;
+	__u64 *used = is_odd ? &nr_cells[1] : &nr_cells[0];
 	struct task *task = find_task(key->global_tid, record->time_ns);
 	bool selected = (task ? task->selected : !target_pid) && cgroup_is_selected(key->cgroup_id);
 	struct cell_value *cell;
@@ -117,17 +118,11 @@ static __always_inline void count_record(const struct mem_sampling_record *recor
 	__u64 time_ns = record->time_ns, turn = turn_ns;
 	struct cell_key key = {};
 	struct cell_value *cell;
-	void *cells = &even_cells;
-	__u64 *used = &nr_cells[0];
 
 	/* Read once: user space may change it at any time. */
 	barrier_var(turn);
 	if (time_ns < start_ns || (record->flags & unwanted_flags))
 		return;
-	if ((turn ^ (time_ns < turn)) & 1) {
-		cells = &odd_cells;
-		used = &nr_cells[1];
-	}
 
 	cell_key_fill(&key, record, details, page_size);
 	key.epoch = *change_slot(key.global_tid);
@@ -137,9 +132,17 @@ static __always_inline void count_record(const struct mem_sampling_record *recor
 		key.epoch = task ? task->start_ns : 0;
 	}
 
-	cell = bpf_map_lookup_elem(cells, &key);
+	if (time_ns < turn)
+		turn++;
+	/* A lookup for each map, since the kernel inlines one only if it knows the map. */
+	if (turn & 1) {
+		cell = bpf_map_lookup_elem(&odd_cells, &key);
+		barrier_var(cell);
+	} else {
+		cell = bpf_map_lookup_elem(&even_cells, &key);
+	}
 	if (!cell)
-		cell = add_cell(cells, used, &key, record);
+		cell = add_cell(turn & 1, &key, record);
 	if (cell)
 		cell_count(cell, record, details);
 }

@@ -19,7 +19,8 @@ test_a_user_namespace_is_no_way_in() {
 test_settings_need_root() {
 	local file
 
-	for file in enable period ops min_latency misses_only kernel cpus flush_ms ring_kb; do
+	for file in enable period ops min_latency misses_only kernel cpus flush_ms ring_kb \
+		budget_permille; do
 		expect_refusal 1 'Permission denied' as_nobody +perfmon tee "$SYSFS/$file"
 	done
 	expect_equal "$(as_nobody cat "$SYSFS/status")" stopped

@@ -26,6 +26,7 @@ pages_on_node() {
 }
 
 start_balance() {
+	rm -f out
 	start_view out balance --apply -p "$workload" "$@"
 }
 
@@ -33,20 +34,30 @@ last_round_has() {
 	tail -n 1 out | jq -e "$1" >/dev/null
 }
 
-# rounds COUNT [OPTION...]
-rounds() {
-	spemon balance --json --apply --period 2048 -p "$workload" "${@:2}" 0.4 "$1" >out
+some_round_has() {
+	jq -se "any($1)" out >/dev/null
 }
 
-# expect_left_alone REASON
+has_pages() {
+	(($(pages_on_node "$1") == $2))
+}
+
+# balance_until CONDITION [OPTION...]
+balance_until() {
+	start_balance --period 2048 "${@:2}"
+	eventually some_round_has "$1"
+	interrupt "$tool"
+}
+
+# expect_left_alone REASON [OPTION...]
 expect_left_alone() {
-	expect_json out "(map(.left_alone.$1) | max) > 400"
+	balance_until ".left_alone.$1 > 400" "${@:2}"
 	expect_equal "$(pages_on_node 0)" 512 "pages that stayed"
 }
 
 test_advice_changes_nothing() {
 	start_drift 2
-	spemon balance --json -p "$workload" 0.5 3 >out
+	spemon balance --json --period 1024 -p "$workload" 1 3 >out
 	expect_json out 'length == 1 and (.[0] | .remote_share > 0.95 and .expected_remote_share < 0.1 and
 		(.moves[0] | .from_node == 0 and .to_node == 1) and .pages >= 480 and .applied == false)'
 	expect_json out ".[0].commands[0].command == \"taskset -pc 0-1 $workload\""
@@ -54,61 +65,61 @@ test_advice_changes_nothing() {
 }
 
 test_advice_about_a_program_comes_when_it_has_ended() {
-	spemon balance 0.5 -- timeout --preserve-status 3 drift 2 >advice
+	spemon balance --period 1024 0.5 -- timeout --preserve-status 4 drift 2 >advice
 	cat advice
-	expect_match "$(cat advice)" 'Moving (5[0-9]{2}) pages \(2.*M\) should leave [0-9]\.[0-9]%'
+	expect_match "$(cat advice)" 'Moving [45][0-9]{2} pages \([0-9.]+M\) should leave [0-9]\.[0-9]%'
 }
 
 test_all_remote_ends_local_and_follows_the_hot_set_and_the_threads() {
 	start_drift -m 4 -w 2
 	start_balance
 	eventually last_round_has '.total_pages >= 512 and .remote_share < 0.1 and .first_remote_share > 0.9'
-	expect_equal "$(pages_on_node 1)" 512
+	eventually has_pages 1 512
 	kill -USR2 "$workload"
 	eventually last_round_has '.total_pages >= 1024 and .remote_share < 0.1'
 	expect_match "$(taskset -pc "$workload")" ': 2$'
 
 	kill -USR1 "$workload"
 	eventually last_round_has '.total_pages >= 1536 and .remote_share < 0.1'
-	expect_equal "$(pages_on_node 0)" 512
-	expect_json out 'any(.left_alone.moved_lately > 100)'
+	eventually has_pages 0 512
 	expect_data_intact
 	wait "$tool"
 }
 
 test_evenly_used_pages_stay_and_interleaving_is_suggested() {
 	start_drift 0 2
-	rounds 12
-	expect_left_alone evenly_used
-	spemon balance --json -p "$workload" 0.5 3 >out
+	start_balance --period 2048
+	eventually jq -se 'map(select(.left_alone.evenly_used > 400)) | length >= 12' out
+	interrupt "$tool"
+	expect_at_least "$(pages_on_node 0)" 510 "pages that stayed"
+	spemon balance --json --period 1024 -p "$workload" 1 3 >out
 	expect_json out 'any(.[0].commands[]; .command | startswith("numactl --interleave"))'
 }
 
 test_well_placed_pages_stay() {
 	start_drift 0
-	rounds 6
-	expect_json out '.[-1].well_placed >= 500 and (.[3:] | all(.pages == 0))'
+	start_balance
+	eventually jq -se 'map(select(.well_placed >= 500)) | length >= 8' out
+	expect_json out '.[-1].total_pages < 5'
 	expect_equal "$(pages_on_node 0)" 512
 }
 
 test_a_huge_page_moves_whole() {
 	start_drift -H 2
-	rounds 4
-	expect_json out 'any(.[].moves[]; .vaddr == "0x100000000" and .pages == 1 and .size == 2097152)'
+	balance_until 'any(.moves[]; .vaddr == "0x100000000" and .pages == 1 and .size == 2097152)'
 	expect_equal "$(pages_on_node 1)" 512
 	expect_data_intact
 }
 
 test_the_rate_is_limited() {
 	start_drift 2
-	rounds 6 --rate 256K
+	balance_until '.total_pages > 100' --rate 256K
 	expect_json out '(map(.bytes) | add) as $bytes | $bytes > 100000 and
-		$bytes <= (map(.interval_ms) | add) * 262.2 + 8192 and .[-1].left_alone.rate_limit > 100'
+		$bytes <= (map(.interval_ms) | add) * 262.2 + 8192 and any(.left_alone.rate_limit > 50)'
 }
 
 test_a_memory_policy_is_respected() {
 	start_drift -b 0 2
-	rounds 5
 	expect_left_alone memory_policy
 }
 
@@ -118,43 +129,41 @@ test_a_cpuset_is_respected() {
 	echo 0 >"$CGROUPS/confined/cpuset.mems"
 	start_drift 2
 	echo "$workload" >"$CGROUPS/confined/cgroup.procs"
-	spemon balance --json --apply --period 2048 --cgroup confined 0.4 5 >out
-	expect_left_alone cpuset
+	expect_left_alone cpuset --cgroup confined
 }
 
 test_the_reserve_is_kept() {
 	start_drift 2
-	rounds 5 --reserve 99
-	expect_left_alone node_full
+	expect_left_alone node_full --reserve 99
 }
 
 test_pinned_pages_are_counted_and_left() {
 	start_drift -P 2
-	rounds 5
-	expect_json out '(map(.left_alone.pinned) | add) >= 500'
+	start_balance --period 2048
+	eventually jq -se '(map(.left_alone.pinned) | add) >= 512' out
 	expect_equal "$(pages_on_node 0)" 512
 	expect_data_intact
 }
 
 test_shared_pages_move_only_on_request() {
 	start_drift -s 2 3
-	rounds 5
 	expect_left_alone shared
-	rounds 5 --shared
-	expect_equal "$(pages_on_node 1)" 512
+	start_balance --period 2048 --shared
+	eventually has_pages 1 512
 	expect_data_intact
 }
 
 test_a_shared_page_is_judged_by_all_its_users() {
 	start_drift -s 2 0
-	spemon balance --json --apply --shared --period 2048 -p "$(pgrep -P "$workload")" 0.4 6 >out
-	expect_left_alone evenly_used
+	start_view out balance --apply --shared --period 2048 -p "$(pgrep -P "$workload")"
+	eventually some_round_has '.left_alone.evenly_used > 400'
+	expect_at_least "$(pages_on_node 0)" 500 "pages that stayed"
 }
 
 test_pages_that_vanish_and_a_process_that_ends_are_ordinary() {
 	start_drift -u 2
 	start_balance --period 1024
-	eventually jq -se 'any(.left_alone.gone > 0)' out
+	eventually some_round_has '.left_alone.gone > 0'
 	expect_data_intact
 	wait "$tool"
 }

@@ -29,11 +29,14 @@ test_a_node_without_cpus_is_a_tier_of_its_own() {
 test_pages_leave_it_only_when_it_is_named() {
 	drift -r ready -b 4 -B 0 &
 	eventually test -e ready
-	spemon balance --json --apply -p $! 0.5 4 >out
-	expect_json out '.[-1].total_pages == 0 and (map(.left_alone.cpuless_node) | max) > 500'
-	expect_refusal 1 'node 1 has some' spemon balance --promote-from 1 -p $!
-	spemon balance --json --apply --promote-from 4 -p $! 0.5 6 >out
-	expect_json out '.[-1] | .total_pages >= 512 and .remote_share < 0.1'
+	workload=$!
+	start_view out balance --apply -p "$workload"
+	eventually jq -se 'any(.left_alone.cpuless_node > 500)' out
+	interrupt "$tool"
+	expect_json out 'all(.[].moves[]; .from_node != 4)'
+	expect_refusal 1 'node 1 has some' spemon balance --promote-from 1 -p "$workload"
+	start_view promoted balance --apply --promote-from 4 -p "$workload"
+	eventually jq -se 'any(.total_pages >= 512 and .remote_share < 0.1)' promoted
 }
 
 run_tests

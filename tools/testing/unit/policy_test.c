@@ -25,7 +25,7 @@ static int begin(void **state)
 {
 	make_machine(&machine);
 	promoted = parse_id_list("");
-	policy = (struct policy){ &machine.topology, promoted, 5, false, 100 * NSEC_PER_SEC, INT64_MAX, permits };
+	policy = (struct policy){ &machine.topology, promoted, 5, false, 100 * NSEC_PER_SEC, 0, INT64_MAX, permits };
 	permission = OUTCOME_MOVE;
 	nr_questions = 0;
 	for (int i = 0; i < NR_PAGES; i++)
@@ -70,6 +70,17 @@ TEST(a_page_moves_to_its_user_on_enough_evidence)
 	assert_int_equal(decide(1), OUTCOME_WELL_PLACED);
 }
 
+TEST(a_page_far_colder_than_the_mean_stays_however_long_it_is_watched)
+{
+	miss(0, 1, 1000, 1000);
+	policy.mean_heat = 5 * 1e6 / 4096 / policy.now_ns;
+	assert_int_equal(decide(1), OUTCOME_TOO_COLD);
+	evidence_end_round(&pages[0], policy.now_ns);
+	assert_int_equal(decide(1), OUTCOME_TOO_COLD);
+	policy.mean_heat *= 0.6;
+	assert_int_equal(decide(1), OUTCOME_MOVE);
+}
+
 TEST(cache_hits_move_nothing)
 {
 	evidence_use(&pages[0], 1)->est_accesses = 1e9;
@@ -103,7 +114,7 @@ TEST(chance_alone_moves_almost_nothing)
 		decide(NR_PAGES);
 		for (int i = 0; i < NR_PAGES; i++) {
 			nr_moves += moves[i].outcome == OUTCOME_MOVE;
-			evidence_end_round(&pages[i]);
+			evidence_end_round(&pages[i], policy.now_ns);
 		}
 	}
 	assert_in_range(nr_moves, 0, 2);
@@ -116,7 +127,7 @@ TEST(threads_that_take_turns_move_nothing)
 	for (int round = 0; round < 10; round++) {
 		miss(0, round % 2, 1000, 1000);
 		assert_int_not_equal(decide(1), OUTCOME_MOVE);
-		evidence_end_round(&pages[0]);
+		evidence_end_round(&pages[0], policy.now_ns);
 	}
 	miss(0, 1, 1000, 1000);
 	assert_int_equal(decide(1), OUTCOME_MOVE);
@@ -125,7 +136,7 @@ TEST(threads_that_take_turns_move_nothing)
 TEST(a_long_past_does_not_outweigh_the_present)
 {
 	miss(0, 0, 1000000, 1000);
-	evidence_end_round(&pages[0]);
+	evidence_end_round(&pages[0], policy.now_ns);
 	miss(0, 1, 200, 1000);
 	assert_int_equal(decide(1), OUTCOME_MOVE);
 }
@@ -192,6 +203,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CLEAN_CASE(a_page_moves_to_its_user_on_enough_evidence),
+		CLEAN_CASE(a_page_far_colder_than_the_mean_stays_however_long_it_is_watched),
 		CLEAN_CASE(cache_hits_move_nothing),
 		CLEAN_CASE(weights_decide_and_not_sample_counts),
 		CLEAN_CASE(an_evenly_used_page_stays_even_if_all_its_users_are_remote),

@@ -4,6 +4,7 @@
  *
  *   spin N      loads N times
  *   bursts N    N times, loads a little and sleeps
+ *   yield N     two processes yield to each other N times each
  *   atomic N    N atomic additions that return a value
  *   device N    loads N times from the real-time clock's registers
  *   exec CMD    a second thread runs CMD in place of the process
@@ -65,6 +66,11 @@ int main(int argc, char **argv)
 			load_from(SPOT, SPOT_SIZE, 1000);
 			usleep(2000);
 		}
+	} else if (!strcmp(argv[1], "yield")) {
+		CHECK(fork() >= 0);
+		for (; nr; nr--)
+			sched_yield();
+		wait(NULL);
 	} else if (!strcmp(argv[1], "atomic")) {
 		for (; nr; nr--)
 			asm volatile(".arch_extension lse\n\tldadd %1, %0, [%2]"
