@@ -59,13 +59,15 @@ static unsigned int keep_wanted(struct mem_sampling_record *records, unsigned in
 
 	/* As a rule all are wanted, and nothing is copied. */
 	if (!ms_config_narrows(config)) {
-		while (kept < nr && (config->kernel || !(records[kept].flags & MEM_SAMPLING_KERNEL)))
+		while (kept < nr &&
+		       (config->kernel || !(records[kept].flags & MEM_SAMPLING_KERNEL)))
 			kept++;
 	}
 	for (i = kept; i < nr; i++) {
 		if (is_wanted(&records[i], config)) {
 			records[kept] = records[i];
-			records[kept++].flags |= ms_config_narrows(config) ? MEM_SAMPLING_FILTERED : 0;
+			records[kept++].flags |= ms_config_narrows(config) ? MEM_SAMPLING_FILTERED :
+									     0;
 		}
 	}
 	return kept;
@@ -85,7 +87,8 @@ static void stamp(struct ms_cpu *state, struct mem_sampling_record *records, uns
 
 	for (record = records; record < records + nr; record++) {
 		/* A wild timestamp must not drag the clock along. */
-		u64 tick = ms_span_has(&span, record->timestamp) ? record->timestamp : span.first_tick;
+		u64 tick = ms_span_has(&span, record->timestamp) ? record->timestamp :
+								   span.first_tick;
 		s64 time_ns = now.ns - mul_u64_u64_shr(now.tick - tick, scale, TICK_SHIFT);
 
 		newest_ns = max_t(s64, newest_ns, time_ns);

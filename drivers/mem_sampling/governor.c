@@ -55,7 +55,8 @@ static u32 affordable_period(const struct ms_governor *governor, u64 busy_ns, u6
 		period = div64_u64(governor->sum_of_periods, governor->nr_samples);
 	/* In 1024ths, and limited so that the product cannot overflow. */
 	period = period * min(div64_u64(busy_ns << 10, allowed_ns), 1ULL << 30) >> 10;
-	return ms_round_period(clamp_t(u64, period, governor->asked_period, MEM_SAMPLING_MAX_PERIOD));
+	return ms_round_period(
+		clamp_t(u64, period, governor->asked_period, MEM_SAMPLING_MAX_PERIOD));
 }
 
 static void adjust(struct ms_cpu *state, bool in_pass)
@@ -67,7 +68,8 @@ static void adjust(struct ms_cpu *state, bool in_pass)
 	u32 period;
 
 	/* Within a pass the cost is up to a tick behind, so only an emergency is judged there. */
-	if (in_pass ? !is_far_over || window_ns >= WINDOW_NS : window_ns < WINDOW_NS && !is_far_over)
+	if (in_pass ? !is_far_over || window_ns >= WINDOW_NS :
+		      window_ns < WINDOW_NS && !is_far_over)
 		return;
 	period = affordable_period(governor, busy_ns, window_ns);
 	if (period > governor->period && governor->nr_samples < LEAST_SAMPLES)

@@ -213,7 +213,8 @@ void ms_attribute_nodes(struct mem_sampling_record *records, unsigned int nr)
 			const struct node_range *range = range_at(table, record->phys_addr);
 
 			start = range->start;
-			size = range + 1 < table->ranges + table->nr ? range[1].start - start : ~start;
+			size = range + 1 < table->ranges + table->nr ? range[1].start - start :
+								       ~start;
 			node = range->node;
 		}
 		record->mem_node = node;

@@ -221,9 +221,9 @@ static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attribu
 	{ __ATTR(name, 0444, counter_show, NULL), offsetof(struct mem_sampling_stats, name) }
 
 static struct setting setting_files[] = {
-	SETTING(enable),      SETTING(period), SETTING(ops),  SETTING(min_latency),
-	SETTING(misses_only), SETTING(kernel), SETTING(cpus), SETTING(flush_ms),
-	SETTING(budget_permille),
+	SETTING(enable),      SETTING(period),	    SETTING(ops),
+	SETTING(min_latency), SETTING(misses_only), SETTING(kernel),
+	SETTING(cpus),	      SETTING(flush_ms),    SETTING(budget_permille),
 };
 
 static struct counter counter_files[] = {

@@ -229,8 +229,10 @@ static bool attribute(struct ms_task_log *log, struct mem_sampling_record *recor
  * The quick way for the records after one that was just attributed, up to the
  * next switch or anything odd. Returns the first that it left.
  */
-static struct mem_sampling_record *attribute_run(struct ms_task_log *log, struct mem_sampling_record *record,
-						 const struct mem_sampling_record *end, u64 last_tick)
+static struct mem_sampling_record *attribute_run(struct ms_task_log *log,
+						 struct mem_sampling_record *record,
+						 const struct mem_sampling_record *end,
+						 u64 last_tick)
 {
 	const struct task_entry entry = *entry_at(log, log->tail);
 	u64 first_tick = record[-1].timestamp;
@@ -240,7 +242,8 @@ static struct mem_sampling_record *attribute_run(struct ms_task_log *log, struct
 		last_tick = min(last_tick, entry_at(log, log->tail + 1)->tick - 1);
 	for (; record < end; record++) {
 		if (record->timestamp < first_tick || record->timestamp > last_tick ||
-		    (record->context_id != entry.hardware_tid && record->context_id != MEM_SAMPLING_NO_TID))
+		    (record->context_id != entry.hardware_tid &&
+		     record->context_id != MEM_SAMPLING_NO_TID))
 			break;
 		name_task(record, &entry);
 	}

@@ -35,11 +35,13 @@ enum { OPTION_APPLY = 0x200, OPTION_SHARED, OPTION_PROMOTE_FROM, OPTION_RATE, OP
 
 static const struct argp_option option_list[] = {
 	{ "apply", OPTION_APPLY, NULL, 0, "Move the pages, round after round" },
-	{ "shared", OPTION_SHARED, NULL, 0, "Pages that other processes map too, judged by all users" },
+	{ "shared", OPTION_SHARED, NULL, 0,
+	  "Pages that other processes map too, judged by all users" },
 	{ "promote-from", OPTION_PROMOTE_FROM, "NODES", 0,
 	  "Take hot pages from these nodes without CPUs, such as 2 or 2-3" },
 	{ "rate", OPTION_RATE, "SIZE", 0, "Move at most SIZE a second (default: 64M)" },
-	{ "reserve", OPTION_RESERVE, "PERCENT", 0, "Keep this much of each node free (default: 5)" },
+	{ "reserve", OPTION_RESERVE, "PERCENT", 0,
+	  "Keep this much of each node free (default: 5)" },
 	{},
 };
 
@@ -56,13 +58,16 @@ static void parse_nodes(const struct argp_state *state, struct balance *balance,
 {
 	char **parts = g_strsplit(text, ",", 0);
 
-	if (!g_regex_match_simple("^\\d{1,4}(-\\d{1,4})?(,\\d{1,4}(-\\d{1,4})?)*\\z", text, G_REGEX_RAW, 0))
-		argp_failure(state, EXIT_USAGE, 0, "--promote-from must be like 2 or 2-3,6, not '%s'", text);
+	if (!g_regex_match_simple("^\\d{1,4}(-\\d{1,4})?(,\\d{1,4}(-\\d{1,4})?)*\\z", text,
+				  G_REGEX_RAW, 0))
+		argp_failure(state, EXIT_USAGE, 0,
+			     "--promote-from must be like 2 or 2-3,6, not '%s'", text);
 	for (char **part = parts; *part; part++) {
 		GArray *nodes = parse_id_list(*part);
 
 		if (!nodes->len)
-			argp_failure(state, EXIT_USAGE, 0, "--promote-from has no node in '%s'", *part);
+			argp_failure(state, EXIT_USAGE, 0, "--promote-from has no node in '%s'",
+				     *part);
 		g_array_append_vals(balance->promote_from, nodes->data, nodes->len);
 		g_array_unref(nodes);
 	}
@@ -88,9 +93,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		parse_nodes(state, balance, text);
 		break;
 	case OPTION_RATE:
-		if (!scan_size(text, &balance->bytes_per_second) || balance->bytes_per_second < 4096 ||
-		    balance->bytes_per_second > 1ULL << 40)
-			argp_failure(state, EXIT_USAGE, 0, "--rate must be a size from 4K to 1T, not '%s'", text);
+		if (!scan_size(text, &balance->bytes_per_second) ||
+		    balance->bytes_per_second < 4096 || balance->bytes_per_second > 1ULL << 40)
+			argp_failure(state, EXIT_USAGE, 0,
+				     "--rate must be a size from 4K to 1T, not '%s'", text);
 		break;
 	case OPTION_RESERVE:
 		if (g_str_has_suffix(text, "%"))
@@ -99,7 +105,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case ARGP_KEY_END:
 		if (!live->pid && !live->cgroup && !live->program)
-			argp_failure(state, EXIT_USAGE, 0, "whose pages? give --pid, --cgroup or -- PROGRAM");
+			argp_failure(state, EXIT_USAGE, 0,
+				     "whose pages? give --pid, --cgroup or -- PROGRAM");
 		live->period = live->period ?: DEFAULT_PERIOD;
 		if (!balance->applies && !live->program && !live->count)
 			live->count = DEFAULT_ADVICE_ROUNDS;
@@ -117,7 +124,8 @@ static enum outcome permits(void *data, const struct move *move)
 	enum outcome outcome = permits_check(&balance->permits, page, move->target);
 
 	/* Advice about a program comes when it has ended. */
-	if (outcome == OUTCOME_GONE && balance->live.program && !balance->applies && page->has_permission)
+	if (outcome == OUTCOME_GONE && balance->live.program && !balance->applies &&
+	    page->has_permission)
 		return page->permission;
 	page->permission = outcome;
 	page->has_permission = true;
@@ -126,7 +134,8 @@ static enum outcome permits(void *data, const struct move *move)
 
 static GArray *decide(struct balance *balance, struct live *live)
 {
-	GArray *moves = ledger_candidates(&balance->ledger, !balance->applies, &balance->policy.mean_heat);
+	GArray *moves = ledger_candidates(&balance->ledger, !balance->applies,
+					  &balance->policy.mean_heat);
 
 	topology_read_live(&live->machine.topology);
 	balance->policy.now_ns = live->turn_ns;
@@ -166,7 +175,8 @@ static int apply(struct balance *balance, struct live *live)
 				    (__s64)((double)balance->bytes_per_second * seconds);
 	moves = decide(balance, live);
 	result = move_all(&balance->permits, moves, arrivals) ?:
-			 print_round(&balance->ledger, moves, &balance->progress, balance->live.json);
+			 print_round(&balance->ledger, moves, &balance->progress,
+				     balance->live.json);
 	end_round(balance, moves, arrivals);
 	g_array_unref(arrivals);
 	g_array_unref(moves);
@@ -250,7 +260,9 @@ int balance_main(int argc, char **argv)
 	struct plan plan = { COUNT_ACCESSES, DETAIL_PAGE | DETAIL_MISS };
 	struct balance balance = {
 		.bytes_per_second = DEFAULT_RATE,
-		.policy = { .reserve_percent = DEFAULT_RESERVE_PERCENT, .permits = permits, .data = &balance },
+		.policy = { .reserve_percent = DEFAULT_RESERVE_PERCENT,
+			    .permits = permits,
+			    .data = &balance },
 		.promote_from = g_array_new(false, false, sizeof(int)),
 	};
 	int status = EXIT_FAILURE;
@@ -259,7 +271,8 @@ int balance_main(int argc, char **argv)
 	balance.policy.promote_from = balance.promote_from;
 	balance.policy.needs_two_rounds = balance.applies;
 	plan.keeps_unselected = balance.moves_shared;
-	if (!check_host() && !check_capability(CAP_SYS_ADMIN, "finding a process's pages needs root"))
+	if (!check_host() &&
+	    !check_capability(CAP_SYS_ADMIN, "finding a process's pages needs root"))
 		status = live_run(&plan, &balance.live, run, &balance);
 	g_array_unref(balance.promote_from);
 	return status;

@@ -25,12 +25,13 @@ static const struct argp_option option_list[] = {
 	{},
 };
 
-static const char help[] = "Print each complete record of SPE data as one line of JSON.\v"
-			   "FILE has raw bytes or is a perf.data; - is standard input. Keys are the fields\n"
-			   "of struct mem_sampling_record, and those that a record lacks are left out.\n"
-			   "Damage is skipped and counted, and makes the exit status 1.\n\n"
-			   "Example:\n"
-			   "  spemon decode buffer.spe | jq -r 'select(.latency > 300) | .from_ip'";
+static const char help[] =
+	"Print each complete record of SPE data as one line of JSON.\v"
+	"FILE has raw bytes or is a perf.data; - is standard input. Keys are the fields\n"
+	"of struct mem_sampling_record, and those that a record lacks are left out.\n"
+	"Damage is skipped and counted, and makes the exit status 1.\n\n"
+	"Example:\n"
+	"  spemon decode buffer.spe | jq -r 'select(.latency > 300) | .from_ip'";
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -105,7 +106,9 @@ static void print_sample(void *data, const struct sample *sample)
 
 static int decode_perf_data(int fd, const char *name, const void *head, size_t head_size)
 {
-	struct recording recording = { .wants_branches = true, .visit = print_sample, .data = &recording };
+	struct recording recording = { .wants_branches = true,
+				       .visit = print_sample,
+				       .data = &recording };
 	int err = recording_open(&recording, dup(fd), name, head, head_size) ||
 		  recording_read(&recording) || flush_output() < 0;
 

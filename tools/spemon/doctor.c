@@ -27,14 +27,17 @@ struct doctor {
 enum { OPTION_SELF_TEST = 0x100, OPTION_SAVE_RAW };
 
 static const struct argp_option option_list[] = {
-	{ "self-test", OPTION_SELF_TEST, NULL, 0, "Check the samples of a known workload, for ten seconds" },
-	{ "save-raw", OPTION_SAVE_RAW, "FILE", 0, "Do that, and save raw SPE bytes of that workload alone" },
+	{ "self-test", OPTION_SELF_TEST, NULL, 0,
+	  "Check the samples of a known workload, for ten seconds" },
+	{ "save-raw", OPTION_SAVE_RAW, "FILE", 0,
+	  "Do that, and save raw SPE bytes of that workload alone" },
 	{},
 };
 
-static const char help[] = "Check that sampling works here, or say why not and what to do.\v"
-			   "It samples for a moment, as 'spemon top' would. The self-test's report\n"
-			   "has no address or name in it, and can be pasted into a bug.";
+static const char help[] =
+	"Check that sampling works here, or say why not and what to do.\v"
+	"It samples for a moment, as 'spemon top' would. The self-test's report\n"
+	"has no address or name in it, and can be pasted into a bug.";
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -114,7 +117,8 @@ static int self_test(const char *raw_path)
 
 	if (raw_path && !access(raw_path, F_OK))
 		return fail("%s exists", raw_path);
-	if (check_capability(CAP_SYS_ADMIN, "the self-test reads physical addresses, which needs root") ||
+	if (check_capability(CAP_SYS_ADMIN,
+			     "the self-test reads physical addresses, which needs root") ||
 	    workload_init(&workload))
 		return -1;
 	device = sampler_open();

@@ -12,7 +12,8 @@
 #define DEFAULT_ADDRESS "127.0.0.1:9863"
 #define DEFAULT_MAX_CGROUPS 500
 
-struct export {
+struct export
+{
 	struct live_options live;
 	const char *listen;
 	struct sockaddr_storage address;
@@ -28,7 +29,8 @@ static const struct argp_option option_list[] = {
 	  "Serve /metrics here (default: " DEFAULT_ADDRESS ")" },
 	{ "textfile", OPTION_TEXTFILE, "FILE", 0, "Write FILE instead, for node_exporter" },
 	{ "max-cgroups", OPTION_MAX_CGROUPS, "N", 0,
-	  "Sum all but N cgroups as \"other\" (default: " G_STRINGIFY(DEFAULT_MAX_CGROUPS) "; 0 for no series by cgroup)" },
+	  "Sum all but N cgroups as \"other\" (default: " G_STRINGIFY(
+		  DEFAULT_MAX_CGROUPS) "; 0 for no series by cgroup)" },
 	{},
 };
 
@@ -59,13 +61,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case ARGP_KEY_END:
 		if (export->live.json)
-			argp_failure(state, EXIT_USAGE, 0, "metrics are not JSON; try 'spemon top --json'");
+			argp_failure(state, EXIT_USAGE, 0,
+				     "metrics are not JSON; try 'spemon top --json'");
 		if (!export->textfile && !export->listen)
 			export->listen = DEFAULT_ADDRESS;
 		if (export->listen && !scan_address(export->listen, &export->address))
-			argp_failure(state, EXIT_USAGE, 0,
-				     "--listen must be like 9863, 0.0.0.0:9863 or [::1]:9863, not '%s'",
-				     export->listen);
+			argp_failure(
+				state, EXIT_USAGE, 0,
+				"--listen must be like 9863, 0.0.0.0:9863 or [::1]:9863, not '%s'",
+				export->listen);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -81,7 +85,8 @@ static int write_textfile(const char *path, const char *text)
 
 	if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return fail("%s is not a regular file", path);
-	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error) &&
+	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644,
+				      &error) &&
 	    !failed_before)
 		say("cannot write the metrics: %s", error->message);
 	failed_before = error;

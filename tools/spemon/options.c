@@ -64,15 +64,15 @@ __u64 parse_seconds(const struct argp_state *state, const char *what, const char
 	const char *rest = scan_decimal(text, &seconds);
 
 	if (!rest || *rest || seconds < least || seconds > MAX_SECONDS)
-		argp_failure(state, EXIT_USAGE, 0, "%s must be from %g to %d seconds, not '%s'", what,
-			     least, MAX_SECONDS, text);
+		argp_failure(state, EXIT_USAGE, 0, "%s must be from %g to %d seconds, not '%s'",
+			     what, least, MAX_SECONDS, text);
 	return (__u64)(seconds * NSEC_PER_SEC);
 }
 
 bool scan_size(const char *text, __u64 *bytes)
 {
 	static const char *const units[][4] = {
-		{ "", "B", "", "" },	    { "K", "k", "KB", "KiB" }, { "M", "M", "MB", "MiB" },
+		{ "", "B", "", "" },	   { "K", "k", "KB", "KiB" }, { "M", "M", "MB", "MiB" },
 		{ "G", "G", "GB", "GiB" }, { "T", "T", "TB", "TiB" },
 	};
 	double number;
@@ -113,9 +113,10 @@ static void parse_argument(struct argp_state *state, struct live_options *option
 		state->next = state->argc;
 	} else if (state->arg_num == 0) {
 		if (g_ascii_isalpha(*text) || strchr(text, '/'))
-			argp_failure(state, EXIT_USAGE, 0,
-				     "INTERVAL must be in seconds, not '%s'; a program goes after --",
-				     text);
+			argp_failure(
+				state, EXIT_USAGE, 0,
+				"INTERVAL must be in seconds, not '%s'; a program goes after --",
+				text);
 		options->interval_ns = parse_seconds(state, "INTERVAL", text, MIN_INTERVAL_SECONDS);
 		options->has_interval = true;
 	} else if (state->arg_num == 1) {

@@ -62,14 +62,16 @@ static void parse_history(const struct argp_state *state, struct record_options 
 
 	options->history_ns = 0;
 	if (!scan_size(text, &options->history_bytes) || g_ascii_isdigit(text[strlen(text) - 1]))
-		argp_failure(state, EXIT_USAGE, 0,
-			     "--snapshot must be a size like 64M, or a duration like 30s or 5min, not '%s'",
-			     text);
+		argp_failure(
+			state, EXIT_USAGE, 0,
+			"--snapshot must be a size like 64M, or a duration like 30s or 5min, not '%s'",
+			text);
 	limit_text = format_bytes(limit);
 	if (options->history_bytes < LEAST_HISTORY_BYTES || options->history_bytes > limit)
-		argp_failure(state, EXIT_USAGE, 0,
-			     "--snapshot=%s cannot be had: the limits are 1M and %s, half of the memory that is available",
-			     text, limit_text);
+		argp_failure(
+			state, EXIT_USAGE, 0,
+			"--snapshot=%s cannot be had: the limits are 1M and %s, half of the memory that is available",
+			text, limit_text);
 	g_free(limit_text);
 }
 
@@ -83,7 +85,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case 'o':
 		if (!*text || !strcmp(text, "-"))
-			argp_failure(state, EXIT_USAGE, 0, "--output must name a file, not '%s'", text);
+			argp_failure(state, EXIT_USAGE, 0, "--output must name a file, not '%s'",
+				     text);
 		options->path = text;
 		break;
 	case 'f':
@@ -94,11 +97,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_SNAPSHOT_WHEN:
 		if (options->trigger.watched)
-			argp_failure(state, EXIT_USAGE, 0, "--snapshot-when can be given only once");
-		if (!trigger_parse(&options->trigger, text))
 			argp_failure(state, EXIT_USAGE, 0,
-				     "--snapshot-when must be like remote=30%%, crossed=10%%, latency=300 or p99=900, not '%s'",
-				     text);
+				     "--snapshot-when can be given only once");
+		if (!trigger_parse(&options->trigger, text))
+			argp_failure(
+				state, EXIT_USAGE, 0,
+				"--snapshot-when must be like remote=30%%, crossed=10%%, latency=300 or p99=900, not '%s'",
+				text);
 		break;
 	case ARGP_KEY_END:
 		if (options->live.json)

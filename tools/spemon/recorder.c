@@ -235,7 +235,8 @@ int recorder_run(struct live *live, struct target *target, void *options)
 		recorder.chunk.start_ns = live->turn_ns;
 		own_attr_init(&recorder.attr, start.asked_period, live->options.kernel);
 		encoder_init(&recorder.encoder, live);
-		err = (recorder.options->history_bytes ? keep_history : stream_to_file)(&recorder, target);
+		err = (recorder.options->history_bytes ? keep_history : stream_to_file)(&recorder,
+											target);
 		encoder_clear(&recorder.encoder);
 	}
 	ring_follower_stop(recorder.follower);

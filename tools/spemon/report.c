@@ -39,8 +39,16 @@ struct job {
 	__u32 longest_period;
 };
 
-enum { OPTION_VIEW = 0x200, OPTION_BY, OPTION_JSON, OPTION_HTML, OPTION_FROM, OPTION_TO,
-       OPTION_SYMFS, OPTION_KALLSYMS };
+enum {
+	OPTION_VIEW = 0x200,
+	OPTION_BY,
+	OPTION_JSON,
+	OPTION_HTML,
+	OPTION_FROM,
+	OPTION_TO,
+	OPTION_SYMFS,
+	OPTION_KALLSYMS
+};
 
 static const struct argp_option option_list[] = {
 	{ "view", OPTION_VIEW, "VIEW", 0, "top (the default), pages, code or sharing" },
@@ -220,7 +228,8 @@ static int show(struct job *job)
 	GString *page;
 
 	if (!recording->has_cgroups &&
-	    (job->selection.cgroup || (job->view == &top_view && job->analyses[0]->by == BY_CGROUP)))
+	    (job->selection.cgroup ||
+	     (job->view == &top_view && job->analyses[0]->by == BY_CGROUP)))
 		return fail("perf's SPE samples name no cgroup; those of 'spemon record' do");
 	if (job->has_range && !recording->has_times)
 		return fail("--from and --to need timestamps: record with arm_spe/ts_enable=1/");

@@ -68,7 +68,8 @@ static const void *selected_key(const struct page *page)
 {
 	const GPtrArray *rows = page->report.rows;
 
-	return rows && rows->len ? tally_key_of(rows->pdata[MIN(page->selected, rows->len - 1)]) : NULL;
+	return rows && rows->len ? tally_key_of(rows->pdata[MIN(page->selected, rows->len - 1)]) :
+				   NULL;
 }
 
 static bool focus_on_selected(struct screen *screen)
@@ -84,8 +85,8 @@ static bool focus_on_selected(struct screen *screen)
 	name = json_object_object_get(row, "comm") ?: json_object_object_get(row, "cgroup");
 	id = json_object_object_get(row, "tid") ?: json_object_object_get(row, "tgid");
 	g_free(screen->focus_name);
-	screen->focus_name = g_strjoin(" ", json_object_get_string(name), json_object_get_string(id),
-				       NULL);
+	screen->focus_name = g_strjoin(" ", json_object_get_string(name),
+				       json_object_get_string(id), NULL);
 	json_object_put(row);
 	return true;
 }
@@ -103,7 +104,8 @@ static int regroup(struct screen *screen)
 		const struct analysis *detail = screen->detail;
 
 		return detail->view->groupings ?
-			       open_detail(screen, detail->view, next_grouping(detail)) : 0;
+			       open_detail(screen, detail->view, next_grouping(detail)) :
+			       0;
 	}
 
 	by = next_grouping(screen->filling);

@@ -8,6 +8,7 @@
 #include "source/live.h"
 
 /* Call it after screen_open(). */
-int screen_run(struct live *live, struct target *target, const struct live_options *options, int by);
+int screen_run(struct live *live, struct target *target, const struct live_options *options,
+	       int by);
 
 #endif /* SCREEN_H */

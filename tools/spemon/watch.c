@@ -40,8 +40,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case ARGP_KEY_END:
 		if (watch->view->counts_allocations && (watch->live.period || watch->live.kernel))
-			argp_failure(state, EXIT_USAGE, 0,
-				     "--period and --kernel do not apply: every allocation is counted");
+			argp_failure(
+				state, EXIT_USAGE, 0,
+				"--period and --kernel do not apply: every allocation is counted");
 		if (watch->live.program && watch->live.has_interval)
 			say("a program gets one summary when it ends, whatever INTERVAL and COUNT are");
 		break;
@@ -92,8 +93,8 @@ static int print_intervals(struct live *live, struct target *target, const struc
 	int goes_on, output;
 
 	do {
-		struct analysis *analysis =
-			analysis_new(watch->view, watch->by, &live->machine, LIVE_MAX_BYTES);
+		struct analysis *analysis = analysis_new(watch->view, watch->by, &live->machine,
+							 LIVE_MAX_BYTES);
 
 		do
 			goes_on = live_follow(live, target, &deadline_ns,

@@ -107,8 +107,9 @@ static inline __u32 flags_of_access(__u64 operation)
 }
 
 /* A payload: from the parser's values if there are any, or else by the layout. */
-#define VALUE(field) \
-	(values ? values[field] : load_word(bytes + layout->fields[field].offset) & layout->fields[field].mask)
+#define VALUE(field)              \
+	(values ? values[field] : \
+		  load_word(bytes + layout->fields[field].offset) & layout->fields[field].mask)
 
 /* The one place that gives payloads their meaning, for both ways of finding them. */
 static __always_inline void interpret(const struct spe_layout *layout, const __u8 *bytes,
@@ -130,7 +131,8 @@ static __always_inline void interpret(const struct spe_layout *layout, const __u
 	record->timestamp = VALUE(SPE_TIMESTAMP);
 	record->virt_addr = with_top_byte(virt_addr, (virt_addr >> 52 & 0xf) == 0xf);
 	record->phys_addr = VALUE(SPE_PHYS_ADDR) & ADDRESS_MASK;
-	record->context_id = present & MEM_SAMPLING_HAS_TID ? VALUE(SPE_CONTEXT) : MEM_SAMPLING_NO_TID;
+	record->context_id = present & MEM_SAMPLING_HAS_TID ? VALUE(SPE_CONTEXT) :
+							      MEM_SAMPLING_NO_TID;
 	record->source = VALUE(SPE_SOURCE);
 	record->level = MEM_SAMPLING_LEVEL_UNKNOWN;
 	record->reserved0 = 0;
@@ -346,7 +348,7 @@ static void remember(struct spe_decoder *decoder, struct parse *parse, const __u
 
 /* Consumes up to one record, packet by packet. */
 static noinline enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
-				  struct mem_sampling_record *record)
+					   struct mem_sampling_record *record)
 {
 	struct parse parse = {
 		.start = in->pos,
@@ -386,16 +388,19 @@ static __always_inline bool matches(const struct spe_layout *layout, const __u8 
 	__u64 difference = 0;
 	unsigned int i;
 
-	if ((load_word(bytes + layout->telling_offset) & layout->telling.mask) != layout->telling.bits)
+	if ((load_word(bytes + layout->telling_offset) & layout->telling.mask) !=
+	    layout->telling.bits)
 		return false;
 #pragma GCC unroll 8
 	for (i = 0; i < SPE_LAYOUT_WORDS; i++)
-		difference |= (load_word(bytes + i * 8UL) & layout->frame[i].mask) ^ layout->frame[i].bits;
+		difference |= (load_word(bytes + i * 8UL) & layout->frame[i].mask) ^
+			      layout->frame[i].bits;
 	return !difference;
 }
 
 /* Goes on for as long as the layouts are known. Returns the first record that it left. */
-static struct mem_sampling_record *decode_quickly(const struct spe_decoder *decoder, struct spe_input *in,
+static struct mem_sampling_record *decode_quickly(const struct spe_decoder *decoder,
+						  struct spe_input *in,
 						  struct mem_sampling_record *record,
 						  const struct mem_sampling_record *end)
 {

@@ -34,7 +34,8 @@ static inline __u8 spe_level_of_events(const struct mem_sampling_record *record)
 	return MEM_SAMPLING_LEVEL_UNKNOWN;
 }
 
-static inline __u8 spe_level(const struct spe_source_table *table, const struct mem_sampling_record *record)
+static inline __u8 spe_level(const struct spe_source_table *table,
+			     const struct mem_sampling_record *record)
 {
 	/* A store's source says nothing, even where it has one. */
 	if (record->op == MEM_SAMPLING_LD && (record->flags & MEM_SAMPLING_HAS_SOURCE) &&

@@ -87,7 +87,8 @@ void arm_spe_reset(ARMCPU *cpu)
  */
 static void allow_wake_up(ARMCPU *cpu)
 {
-    uint32_t igrpen1 = ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 12, 12, 3, 0, 7);
+    uint32_t igrpen1 =
+        ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 12, 12, 3, 0, 7);
     const ARMCPRegInfo *info = get_arm_cp_reginfo(cpu->cp_regs, igrpen1);
 
     info->writefn(&cpu->env, info, 1);

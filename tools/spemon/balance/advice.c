@@ -69,8 +69,9 @@ static GArray *ranges_of(const GArray *moves)
 	for (unsigned int i = 0; i < moves->len; i++) {
 		const struct move *move = &g_array_index(moves, struct move, i);
 		const struct page *page = page_of_move(move);
-		struct range range = { page->pid, move->page->node, move->target, page->vaddr,
-				       move->page->size, 1, move->gain };
+		struct range range = { page->pid,   move->page->node, move->target,
+				       page->vaddr, move->page->size, 1,
+				       move->gain };
 
 		if (move->outcome == OUTCOME_MOVE)
 			g_array_append_val(ranges, range);
@@ -80,8 +81,8 @@ static GArray *ranges_of(const GArray *moves)
 	for (unsigned int i = 0; i < ranges->len; i++) {
 		struct range *next = &g_array_index(ranges, struct range, i);
 
-		if (last && last->pid == next->pid && last->from == next->from && last->to == next->to &&
-		    last->vaddr + last->size == next->vaddr) {
+		if (last && last->pid == next->pid && last->from == next->from &&
+		    last->to == next->to && last->vaddr + last->size == next->vaddr) {
 			last->size += next->size;
 			last->nr_pages++;
 			last->gain += next->gain;
@@ -127,7 +128,8 @@ static void add_moves(struct json_object *line, const GArray *moves)
 
 static double remote_share(const struct profile *profile)
 {
-	return ratio(profile->total.est_accesses[PLACEMENT_REMOTE], profile->total.counts.est_accesses);
+	return ratio(profile->total.est_accesses[PLACEMENT_REMOTE],
+		     profile->total.counts.est_accesses);
 }
 
 static struct json_object *describe(const struct ledger *ledger, const GArray *moves, bool applied)
@@ -146,7 +148,8 @@ static void print_left_alone(struct json_object *line)
 
 	for (int i = OUTCOME_TOO_FEW_SAMPLES; i < NR_OUTCOMES; i++) {
 		if (json_number(left, reasons[i].key))
-			printf("  left %.0f alone: %s\n", json_number(left, reasons[i].key), reasons[i].words);
+			printf("  left %.0f alone: %s\n", json_number(left, reasons[i].key),
+			       reasons[i].words);
 	}
 }
 
@@ -172,11 +175,13 @@ static void print_commands(struct json_object *commands)
 
 	for (size_t i = 0; i < json_object_array_length(commands); i++) {
 		struct json_object *command = json_object_array_get_idx(commands, i);
-		const char *reason = json_object_get_string(json_object_object_get(command, "reason"));
+		const char *reason =
+			json_object_get_string(json_object_object_get(command, "reason"));
 
 		if (strcmp(reason, last_reason) != 0)
 			printf("\nOr: %s:\n", reason);
-		printf("  %s\n", json_object_get_string(json_object_object_get(command, "command")));
+		printf("  %s\n",
+		       json_object_get_string(json_object_object_get(command, "command")));
 		last_reason = reason;
 	}
 }
@@ -188,8 +193,8 @@ static void print_advice_text(struct json_object *line, const struct profile *pr
 	print_lines(summary_of_profile(profile, true, output_width()));
 	printf("\n%.1f%% of accesses are remote. ", 100 * remote_share(profile));
 	if (json_number(line, "pages"))
-		printf("Moving %.0f pages (%s) should leave %.1f%%.\n", json_number(line, "pages"), size,
-		       100 * json_number(line, "expected_remote_share"));
+		printf("Moving %.0f pages (%s) should leave %.1f%%.\n", json_number(line, "pages"),
+		       size, 100 * json_number(line, "expected_remote_share"));
 	else
 		puts("No page should move.");
 	print_left_alone(line);
@@ -211,7 +216,8 @@ int print_advice(const struct ledger *ledger, const GArray *moves, bool json)
 		const struct move *move = &g_array_index(moves, struct move, i);
 
 		if (move->outcome == OUTCOME_MOVE)
-			expected -= move_accesses_gained(move) / (double)profile->total.counts.est_accesses;
+			expected -= move_accesses_gained(move) /
+				    (double)profile->total.counts.est_accesses;
 	}
 	expected = CLAMP(expected, 0, 1);
 	json_add_decimal(line, "expected_remote_share", expected, 4);
@@ -231,8 +237,8 @@ static void print_round_text(struct json_object *line, const struct profile *pro
 	char *size = format_bytes((__u64)json_number(line, "bytes")), clock[16];
 
 	format_clock(clock, sizeof(clock), profile->end_wall_ns);
-	printf("%s  %5.1f%% remote (%.1f%% at first) in %llu samples; moved %.0f pages (%s)\n", clock,
-	       100 * remote_share(profile), 100 * progress->first_remote_share,
+	printf("%s  %5.1f%% remote (%.1f%% at first) in %llu samples; moved %.0f pages (%s)\n",
+	       clock, 100 * remote_share(profile), 100 * progress->first_remote_share,
 	       profile->total.counts.samples, json_number(line, "pages"), size);
 	print_left_alone(line);
 	for (int i = 0; i < NR_LOSSES; i++) {
@@ -246,7 +252,8 @@ static void print_round_text(struct json_object *line, const struct profile *pro
 	g_free(size);
 }
 
-int print_round(const struct ledger *ledger, const GArray *moves, struct progress *progress, bool json)
+int print_round(const struct ledger *ledger, const GArray *moves, struct progress *progress,
+		bool json)
 {
 	const struct profile *profile = &ledger->profile;
 	struct json_object *line = describe(ledger, moves, true);
@@ -275,10 +282,11 @@ void print_progress(const struct progress *progress)
 {
 	char *size = format_bytes(progress->moved_bytes);
 
-	printf("Moved %llu pages (%s) in %lu rounds", progress->moved_pages, size, progress->nr_rounds);
+	printf("Moved %llu pages (%s) in %lu rounds", progress->moved_pages, size,
+	       progress->nr_rounds);
 	if (progress->has_start)
-		printf("; remote accesses went from %.1f%% to %.1f%%", 100 * progress->first_remote_share,
-		       100 * progress->last_remote_share);
+		printf("; remote accesses went from %.1f%% to %.1f%%",
+		       100 * progress->first_remote_share, 100 * progress->last_remote_share);
 	puts(".");
 	g_free(size);
 }

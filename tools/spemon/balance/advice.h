@@ -19,7 +19,8 @@ struct progress {
 
 /* Both print a JSON line or text, and return as flush_output() does. */
 int print_advice(const struct ledger *ledger, const GArray *moves, bool json);
-int print_round(const struct ledger *ledger, const GArray *moves, struct progress *progress, bool json);
+int print_round(const struct ledger *ledger, const GArray *moves, struct progress *progress,
+		bool json);
 void print_progress(const struct progress *progress);
 
 /* Commands that would do as well as moving pages, or better: objects in an array. */

@@ -19,7 +19,8 @@ static void clear_thread(void *thread)
 }
 
 static const struct row_type page_type = { sizeof(__u64), sizeof(struct page), clear_page };
-static const struct row_type thread_type = { sizeof(__u64), sizeof(struct thread_use), clear_thread };
+static const struct row_type thread_type = { sizeof(__u64), sizeof(struct thread_use),
+					     clear_thread };
 
 void page_forget_samples(struct page *page)
 {
@@ -91,7 +92,8 @@ static void start(struct ledger *ledger, struct machine *machine)
 {
 	profile_init(&ledger->profile, machine);
 	ledger->est_misses = 0;
-	ledger->threads = tally_new(&thread_type, THREADS_BYTES, &ledger->profile.lost[LOSS_MAP_FULL]);
+	ledger->threads = tally_new(&thread_type, THREADS_BYTES,
+				    &ledger->profile.lost[LOSS_MAP_FULL]);
 }
 
 void ledger_init(struct ledger *ledger, struct machine *machine)

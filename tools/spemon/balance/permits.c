@@ -54,7 +54,8 @@ static void free_thread(void *data)
 void permits_init(struct permits *permits, bool moves_shared)
 {
 	*permits = (struct permits){ g_hash_table_new_full(NULL, NULL, NULL, free_process),
-				     g_hash_table_new_full(NULL, NULL, NULL, free_thread), moves_shared };
+				     g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+				     moves_shared };
 }
 
 void permits_clear(struct permits *permits)

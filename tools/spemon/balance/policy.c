@@ -87,14 +87,16 @@ double move_accesses_gained(const struct move *move)
 static bool moved_lately(const struct evidence *page, __u64 now_ns)
 {
 	return page->nr_moves &&
-	       now_ns - page->moved_ns < FIRST_PAUSE_NS << 2 * MIN(page->nr_moves - 1, MAX_LENGTHENINGS);
+	       now_ns - page->moved_ns < FIRST_PAUSE_NS
+						 << 2 * MIN(page->nr_moves - 1, MAX_LENGTHENINGS);
 }
 
 static enum outcome weigh(const struct policy *policy, struct move *move)
 {
 	const struct evidence *page = move->page;
 	const struct node *home = topology_node(policy->topology, page->node);
-	struct use all = sum_uses(page), leader = use_by(page, all.node), own = use_by(page, page->node);
+	struct use all = sum_uses(page), leader = use_by(page, all.node),
+		   own = use_by(page, page->node);
 	double lead;
 
 	move->target = leader.node;
@@ -105,12 +107,14 @@ static enum outcome weigh(const struct policy *policy, struct move *move)
 		return OUTCOME_WELL_PLACED;
 
 	/* By weight, since CPUs can have different periods, on the scale of the samples. */
-	lead = move->gain / (leader.est_misses + own.est_misses) * sqrt(leader.nr_misses + own.nr_misses);
+	lead = move->gain / (leader.est_misses + own.est_misses) *
+	       sqrt(leader.nr_misses + own.nr_misses);
 	/* Threads that take turns look like one owner, within a round. */
 	if (lead < LEAST_DEVIATIONS ||
 	    (policy->needs_two_rounds && (!page->was_judged || page->last_leader != leader.node)))
 		return OUTCOME_TOO_FEW_SAMPLES;
-	if (all.est_misses < LEAST_HEAT * policy->mean_heat * (double)page->size * (double)(policy->now_ns - page->since_ns))
+	if (all.est_misses < LEAST_HEAT * policy->mean_heat * (double)page->size *
+				     (double)(policy->now_ns - page->since_ns))
 		return OUTCOME_TOO_COLD;
 	if (!home || (!home->cpus->len && !id_list_has(policy->promote_from, page->node)))
 		return OUTCOME_CPULESS_NODE;
@@ -127,7 +131,8 @@ static int compare_gains(const void *left, const void *right)
 
 static __s64 room_in(const struct policy *policy, const struct node *node)
 {
-	return ((__s64)node->free_kb - (__s64)(node->total_kb * policy->reserve_percent / 100)) * 1024;
+	return ((__s64)node->free_kb - (__s64)(node->total_kb * policy->reserve_percent / 100)) *
+	       1024;
 }
 
 void policy_decide(const struct policy *policy, struct move *moves, size_t nr)

@@ -20,8 +20,8 @@ static void add_command(struct json_object *commands, char *command, const char 
 }
 
 /* The node that the thread should run on, or NULL. */
-static const struct node *better_node(const struct topology *topology, const struct thread_use *thread,
-				      __u64 *gain)
+static const struct node *better_node(const struct topology *topology,
+				      const struct thread_use *thread, __u64 *gain)
 {
 	const struct share *most = shares_largest(&thread->mem_nodes);
 	const struct node *node = topology_node(topology, (int)most->id);
@@ -49,7 +49,8 @@ static unsigned int count_busy_threads(const GPtrArray *threads, int node)
 	return nr;
 }
 
-static void suggest_taskset(struct json_object *commands, const struct ledger *ledger, double expected)
+static void suggest_taskset(struct json_object *commands, const struct ledger *ledger,
+			    double expected)
 {
 	const struct topology *topology = &ledger->profile.machine->topology;
 	const struct usage *total = &ledger->profile.total;
@@ -74,9 +75,11 @@ static void suggest_taskset(struct json_object *commands, const struct ledger *l
 	after = ratio(total->est_accesses[PLACEMENT_REMOTE] -
 			      MIN(all_gain, total->est_accesses[PLACEMENT_REMOTE]),
 		      total->counts.est_accesses);
-	is_better = ratio(all_gain, total->counts.est_accesses) >= LEAST_GAIN && after <= expected + AS_GOOD_AS;
-	reason = g_strdup_printf("moving threads to their memory leaves %.1f%% remote, and copies nothing",
-				 100 * after);
+	is_better = ratio(all_gain, total->counts.est_accesses) >= LEAST_GAIN &&
+		    after <= expected + AS_GOOD_AS;
+	reason = g_strdup_printf(
+		"moving threads to their memory leaves %.1f%% remote, and copies nothing",
+		100 * after);
 	for (unsigned int i = 0; i < lines->len; i++) {
 		if (is_better)
 			add_command(commands, lines->pdata[i], reason);

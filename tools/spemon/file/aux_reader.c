@@ -88,7 +88,8 @@ void aux_reader_take_setup(struct aux_reader *reader, const struct perf_record *
 {
 	struct bytes body = record->body;
 
-	if (record->header.type == RECORD_AUXTRACE_INFO && (__u32)bytes_u64(&body) == AUXTRACE_ARM_SPE)
+	if (record->header.type == RECORD_AUXTRACE_INFO &&
+	    (__u32)bytes_u64(&body) == AUXTRACE_ARM_SPE)
 		take_info(reader, body);
 	if (record->header.type == RECORD_TIME_CONV) {
 		bytes_take(&body, &reader->conversion, MIN(body.size, sizeof(reader->conversion)));
@@ -117,9 +118,11 @@ int aux_reader_prepare(struct aux_reader *reader)
 		if (attr->type != reader->pmu_type)
 			continue;
 		recording->period = CLAMP(attr->sample_period, MEM_SAMPLING_MIN_PERIOD,
-					  MEM_SAMPLING_MAX_PERIOD) & MEM_SAMPLING_MAX_PERIOD;
+					  MEM_SAMPLING_MAX_PERIOD) &
+				    MEM_SAMPLING_MAX_PERIOD;
 		recording->machine.kernel_mode = !attr->exclude_kernel;
-		reader->mean_period = recording->period + (attr->config & CONFIG_JITTER ? MEAN_JITTER : 0);
+		reader->mean_period = recording->period +
+				      (attr->config & CONFIG_JITTER ? MEAN_JITTER : 0);
 		reader->flags = narrows(attr) ? MEM_SAMPLING_FILTERED : 0;
 
 		cpu_id = features_string(file, FEATURE_CPUID);
@@ -127,15 +130,17 @@ int aux_reader_prepare(struct aux_reader *reader)
 		g_free(cpu_id);
 		return 0;
 	}
-	return fail("%s has no SPE samples; they come from 'spemon record', or 'perf record -e arm_spe/pa_enable=1,ts_enable=1/'",
-		    file->name);
+	return fail(
+		"%s has no SPE samples; they come from 'spemon record', or 'perf record -e arm_spe/pa_enable=1,ts_enable=1/'",
+		file->name);
 }
 
 static __u64 ns_of_tick(const struct time_conversion *conversion, __u64 tick)
 {
 	if (conversion->is_short)
 		tick = conversion->cycles + ((tick - conversion->cycles) & conversion->mask);
-	return conversion->zero + (__u64)((unsigned __int128)tick * conversion->mult >> conversion->shift);
+	return conversion->zero +
+	       (__u64)((unsigned __int128)tick * conversion->mult >> conversion->shift);
 }
 
 static int node_of_address(const struct topology *topology, struct batch *batch, __u64 paddr)
@@ -147,8 +152,9 @@ static int node_of_address(const struct topology *topology, struct batch *batch,
 	batch->last_range = range;
 	if (range)
 		return range->node;
-	return topology->nodes->len == 1 && !topology->memory->len ? topology_node_at(topology, 0)->id :
-								     MEM_SAMPLING_NO_NODE;
+	return topology->nodes->len == 1 && !topology->memory->len ?
+		       topology_node_at(topology, 0)->id :
+		       MEM_SAMPLING_NO_NODE;
 }
 
 static const struct tenure *attribute(struct aux_reader *reader, const struct batch *batch,
@@ -163,8 +169,8 @@ static const struct tenure *attribute(struct aux_reader *reader, const struct ba
 		else if (batch->body.cpu < 0)
 			running.tid = batch->body.tid;
 	}
-	tenure = task_history_find(reader->recording->tasks, running.tid, running.tid ? running.pid : 0,
-				   record->time_ns);
+	tenure = task_history_find(reader->recording->tasks, running.tid,
+				   running.tid ? running.pid : 0, record->time_ns);
 	record->context_id = (__s64)running.tid;
 	if (running.tid != UNKNOWN_ID)
 		record->flags |= MEM_SAMPLING_HAS_TID;
@@ -177,7 +183,8 @@ static const struct tenure *attribute(struct aux_reader *reader, const struct ba
 	return tenure;
 }
 
-static void complete(struct aux_reader *reader, struct batch *batch, struct mem_sampling_record *record)
+static void complete(struct aux_reader *reader, struct batch *batch,
+		     struct mem_sampling_record *record)
 {
 	struct recording *recording = reader->recording;
 	bool has_time = record->timestamp && reader->conversion.mult;
@@ -197,8 +204,8 @@ static void complete(struct aux_reader *reader, struct batch *batch, struct mem_
 	record->cpu = batch->body.cpu;
 	record->cpu_node = (__s16)batch->cpu_node;
 	if (record->flags & MEM_SAMPLING_HAS_PHYS_ADDR) {
-		record->mem_node =
-			(__s16)node_of_address(&recording->machine.topology, batch, record->phys_addr);
+		record->mem_node = (__s16)node_of_address(&recording->machine.topology, batch,
+							  record->phys_addr);
 		reader->nr_with_phys_addr++;
 	}
 	reader->nr_without_cpu += batch->body.cpu < 0;
@@ -254,7 +261,8 @@ enum walk_end aux_reader_read(struct aux_reader *reader, const struct perf_recor
 	bytes_take(&body, &batch.body, sizeof(batch.body));
 	begin_batch(reader, &batch);
 	do {
-		__u64 offset = record->payload.offset + in.origin, left = record->payload.size - in.origin;
+		__u64 offset = record->payload.offset + in.origin,
+		      left = record->payload.size - in.origin;
 
 		in.size = MIN(left, PIECE_SIZE);
 		in.pos = 0;
@@ -280,18 +288,32 @@ void aux_reader_explain(const struct aux_reader *reader)
 	if (!recording->nr_samples)
 		return;
 	if (!reader->nr_with_phys_addr)
-		recording_note(recording, "no physical addresses, so no pages or nodes: record with arm_spe/pa_enable=1/");
+		recording_note(
+			recording,
+			"no physical addresses, so no pages or nodes: record with arm_spe/pa_enable=1/");
 	if (!recording->has_times)
-		recording_note(recording, "no timestamps: record with arm_spe/ts_enable=1/, and without --clockid");
+		recording_note(
+			recording,
+			"no timestamps: record with arm_spe/ts_enable=1/, and without --clockid");
 	if (reader->nr_without_cpu && topology->nodes->len != 1)
-		recording_note(recording, "the samples' CPUs and their nodes are unknown: record without --per-thread");
+		recording_note(
+			recording,
+			"the samples' CPUs and their nodes are unknown: record without --per-thread");
 	if (recording->lost[LOSS_UNATTRIBUTED] == recording->nr_samples)
-		recording_note(recording, "the samples name no thread: record as root, or with --switch-events");
+		recording_note(
+			recording,
+			"the samples name no thread: record as root, or with --switch-events");
 	if (!topology->nodes->len)
-		recording_note(recording, "no NUMA topology: perf adds it at the end, so stop perf record with Ctrl-C");
+		recording_note(
+			recording,
+			"no NUMA topology: perf adds it at the end, so stop perf record with Ctrl-C");
 	else if (topology->nodes->len > 1 && !topology->memory->len)
-		recording_note(recording, "no memory topology: perf needs a kernel with CONFIG_MEMORY_HOTPLUG for that");
+		recording_note(
+			recording,
+			"no memory topology: perf needs a kernel with CONFIG_MEMORY_HOTPLUG for that");
 	if (reader->nr_unretired)
-		recording_note(recording, "%llu samples are speculative; arm_spe/event_filter=2/ leaves those out",
-			       reader->nr_unretired);
+		recording_note(
+			recording,
+			"%llu samples are speculative; arm_spe/event_filter=2/ leaves those out",
+			reader->nr_unretired);
 }

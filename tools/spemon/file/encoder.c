@@ -81,8 +81,8 @@ void encoder_forget(struct encoder *encoder)
 }
 
 /* @name may be NULL. */
-static void put_record(struct encoder *encoder, __u32 type, __u16 misc, const void *body, size_t size,
-		       const char *name)
+static void put_record(struct encoder *encoder, __u32 type, __u16 misc, const void *body,
+		       size_t size, const char *name)
 {
 	struct own_trailer trailer = { UNKNOWN_ID, UNKNOWN_ID, encoder->time_ns };
 	struct perf_event_header header = { type, misc, sizeof(header) + size + sizeof(trailer) };
@@ -115,7 +115,8 @@ static bool is_described(const struct thread *thread, const struct task *task)
 static void describe_task(struct encoder *encoder, struct thread *thread, const struct task *task,
 			  __s32 parent)
 {
-	__u64 generation = maps_generation(encoder->live->machine.maps, task->tgid, encoder->time_ns);
+	__u64 generation = maps_generation(encoder->live->machine.maps, task->tgid,
+					   encoder->time_ns);
 	struct perf_task_body fork = { task->tgid, parent, task->tid, parent, task->start_ns };
 	struct perf_comm_body comm = { task->tgid, task->tid };
 	bool is_new = !is_described(thread, task);
@@ -123,8 +124,10 @@ static void describe_task(struct encoder *encoder, struct thread *thread, const 
 			  generation != thread->described_generation;
 
 	if (is_new)
-		put_record(encoder, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, &fork, sizeof(fork), NULL);
-	if (task->named_ns && (is_new || has_execed || strcmp(task->comm, thread->described.comm) != 0))
+		put_record(encoder, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, &fork,
+			   sizeof(fork), NULL);
+	if (task->named_ns &&
+	    (is_new || has_execed || strcmp(task->comm, thread->described.comm) != 0))
 		put_record(encoder, PERF_RECORD_COMM, has_execed ? PERF_RECORD_MISC_COMM_EXEC : 0,
 			   &comm, sizeof(comm), task->comm);
 	thread->described = *task;
@@ -139,7 +142,8 @@ static void describe_process(struct encoder *encoder, __s32 global_tgid)
 	int nr = 0;
 
 	while (nr < MAX_ANCESTORS &&
-	       tracker_find_task(encoder->live->tracker, global_tgid, encoder->time_ns, &line[nr]) &&
+	       tracker_find_task(encoder->live->tracker, global_tgid, encoder->time_ns,
+				 &line[nr]) &&
 	       line[nr].tgid > 0) {
 		const struct task *task = &line[nr++];
 
@@ -170,14 +174,16 @@ static const struct thread *find_thread(struct encoder *encoder,
 
 	if (thread->turn_ns == live->turn_ns && thread->cgroup_id == record->cgroup_id &&
 	    thread->global_tgid == record->tgid &&
-	    thread->generation == maps_generation(live->machine.maps, thread->task.tgid, record->time_ns))
+	    thread->generation ==
+		    maps_generation(live->machine.maps, thread->task.tgid, record->time_ns))
 		return thread;
 
 	tracker_identify(live->tracker, record, &thread->task);
 	thread->turn_ns = live->turn_ns;
 	thread->cgroup_id = record->cgroup_id;
 	thread->global_tgid = record->tgid;
-	thread->generation = maps_generation(live->machine.maps, thread->task.tgid, record->time_ns);
+	thread->generation = maps_generation(live->machine.maps, thread->task.tgid,
+					     record->time_ns);
 	if (thread->task.selected && thread->task.tgid > 0) {
 		describe_process(encoder, thread->task.global_tgid);
 		describe_task(encoder, thread, &thread->task, thread->task.tgid);
@@ -187,7 +193,8 @@ static const struct thread *find_thread(struct encoder *encoder,
 	return thread;
 }
 
-static void put_region(struct encoder *encoder, pid_t pid, const struct region *region, bool is_code)
+static void put_region(struct encoder *encoder, pid_t pid, const struct region *region,
+		       bool is_code)
 {
 	const struct mapping *mapping = region->mapping;
 	const struct build_id *id = mapping->object ? object_build_id(mapping->object) : NULL;
@@ -211,8 +218,9 @@ static void put_region(struct encoder *encoder, pid_t pid, const struct region *
 	} else {
 		body.inode = mapping->inode;
 	}
-	put_record(encoder, PERF_RECORD_MMAP2, misc | (body.prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
-		   &body, sizeof(body), strcmp(mapping->name, ANONYMOUS) ? mapping->name : "//anon");
+	put_record(encoder, PERF_RECORD_MMAP2,
+		   misc | (body.prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA), &body,
+		   sizeof(body), strcmp(mapping->name, ANONYMOUS) ? mapping->name : "//anon");
 }
 
 /* Only the part that nothing newer covers. Returns the mapping if it was new. */
@@ -297,6 +305,7 @@ void encoder_end_round(struct encoder *encoder, const __u64 lost[NR_LOSSES])
 	put_bytes(encoder->out, &end, sizeof(end));
 
 	if (g_hash_table_size(encoder->threads) + g_hash_table_size(encoder->regions) +
-	    g_hash_table_size(encoder->cgroups) > MAX_DESCRIBED)
+		    g_hash_table_size(encoder->cgroups) >
+	    MAX_DESCRIBED)
 		encoder_forget(encoder);
 }

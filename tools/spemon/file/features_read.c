@@ -59,7 +59,8 @@ static void read_sockets(struct bytes bytes, struct topology *topology)
 		struct node *node = topology_node_at(topology, i);
 
 		if (node->cpus->len)
-			g_hash_table_insert(nodes_by_cpu, id_key(g_array_index(node->cpus, int, 0)), node);
+			g_hash_table_insert(nodes_by_cpu, id_key(g_array_index(node->cpus, int, 0)),
+					    node);
 	}
 	for (int socket = 0; socket < (int)MIN(nr, MAX_NODES) && !bytes.is_short; socket++) {
 		char *list = take_string(&bytes);
@@ -67,7 +68,8 @@ static void read_sockets(struct bytes bytes, struct topology *topology)
 
 		for (unsigned int i = 0; i < cpus->len; i++) {
 			struct node *node =
-				g_hash_table_lookup(nodes_by_cpu, id_key(g_array_index(cpus, int, i)));
+				g_hash_table_lookup(nodes_by_cpu,
+						    id_key(g_array_index(cpus, int, i)));
 
 			if (node)
 				node->socket = socket;
@@ -123,9 +125,10 @@ static void read_memory(struct bytes bytes, GArray *memory)
 		bytes_u64(&bytes); /* the number of bits again */
 		nr_bits = bytes_u64(&bytes);
 		for (__u64 first = 0; first < nr_bits && !bytes.is_short; first += 64) {
-			for (__u64 word = bytes_u64(&bytes); word && node < MAX_NODES; word &= word - 1)
-				add_block(memory, (int)node, (first + __builtin_ctzll(word)) * block_size,
-					  block_size);
+			for (__u64 word = bytes_u64(&bytes); word && node < MAX_NODES;
+			     word &= word - 1)
+				add_block(memory, (int)node,
+					  (first + __builtin_ctzll(word)) * block_size, block_size);
 		}
 	}
 	remove_overlaps(memory);

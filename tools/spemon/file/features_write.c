@@ -39,8 +39,8 @@ static void put_build_id(void *path, void *value, void *out)
 	const struct build_id *id = value;
 	struct perf_build_id_body body = { .pid = -1, .size = id->size };
 	struct perf_event_header header = {
-		.misc = BUILD_ID_HAS_SIZE |
-			(strcmp(path, KERNEL_IMAGE) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL),
+		.misc = BUILD_ID_HAS_SIZE | (strcmp(path, KERNEL_IMAGE) ? PERF_RECORD_MISC_USER :
+									  PERF_RECORD_MISC_KERNEL),
 		.size = sizeof(header) + sizeof(body) + padded_size(path),
 	};
 

@@ -23,7 +23,8 @@ struct snapshot {
 __u64 history_limit_bytes(void)
 {
 	char *meminfo = read_file("/proc/meminfo"), *own = read_file("/proc/self/cgroup");
-	char *folder = g_strconcat("/sys/fs/cgroup", g_str_has_prefix(own, "0::") ? own + 3 : "", NULL);
+	char *folder = g_strconcat("/sys/fs/cgroup", g_str_has_prefix(own, "0::") ? own + 3 : "",
+				   NULL);
 	__u64 limit = number_after(meminfo, "MemAvailable:") * 1024;
 
 	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
@@ -71,8 +72,8 @@ static int write_snapshot(struct history *history, const struct snapshot *snapsh
 	} else {
 		err = perf_writer_start(&writer, fd, path, history->attr);
 		for (unsigned int i = 0; !err && i < snapshot->chunks->len; i++)
-			err = perf_writer_append(&writer,
-						 g_array_index(snapshot->chunks, struct chunk, i).records);
+			err = perf_writer_append(
+				&writer, g_array_index(snapshot->chunks, struct chunk, i).records);
 		err |= perf_writer_finish(&writer, err ? NULL : &snapshot->features);
 	}
 	if (!err)

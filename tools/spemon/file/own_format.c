@@ -7,7 +7,8 @@
 #include "file/own_format.h"
 
 #define RAW_SIZE (offsetof(struct own_sample, latency) - offsetof(struct own_sample, flags))
-#define HIT(level, number) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level) | PERF_MEM_S(LVLNUM, number))
+#define HIT(level, number) \
+	(PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level) | PERF_MEM_S(LVLNUM, number))
 #define PEER PERF_MEM_S(SNOOPX, PEER)
 #define REMOTE PERF_MEM_S(REMOTE, REMOTE)
 
@@ -84,8 +85,9 @@ static __u64 source_of_store(const struct mem_sampling_record *record)
 
 static __u64 data_source(const struct mem_sampling_record *record)
 {
-	__u64 source = record->op == MEM_SAMPLING_LD ? PERF_MEM_S(OP, LOAD) | source_of_load(record) :
-						       PERF_MEM_S(OP, STORE) | source_of_store(record);
+	__u64 source = record->op == MEM_SAMPLING_LD ?
+			       PERF_MEM_S(OP, LOAD) | source_of_load(record) :
+			       PERF_MEM_S(OP, STORE) | source_of_store(record);
 
 	if (record->flags & MEM_SAMPLING_ATOMIC)
 		source |= PERF_MEM_S(LOCK, LOCKED);

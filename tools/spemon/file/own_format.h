@@ -11,10 +11,10 @@
 #define OWN_CONFIG 0x6d6d5f737065 /* "mm_spe" */
 #define OWN_VERSION 1
 #define OWN_EVENT_ID 1
-#define OWN_SAMPLE_TYPE                                                                 \
-	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |       \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT |  \
-	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |            \
+#define OWN_SAMPLE_TYPE                                                                \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |      \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT | \
+	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |           \
 	 PERF_SAMPLE_DATA_PAGE_SIZE)
 
 /* The body of PERF_RECORD_SAMPLE, for that sample type. */

@@ -36,7 +36,8 @@ static int check_magic(const struct perf_file *file, const char *start, size_t s
 	if (!size)
 		return fail("%s is empty", file->name);
 	if (size >= 8 && !memcmp(start, "2ELIFREP", 8))
-		return fail("%s comes from a big-endian machine, which spemon cannot read", file->name);
+		return fail("%s comes from a big-endian machine, which spemon cannot read",
+			    file->name);
 	if (size >= 3 && !memcmp(start, "\x1f\x8b\x08", 3))
 		return fail("%s is compressed with gzip; unpack it first", file->name);
 	if (memcmp(start, PERF_MAGIC, MIN(size, 8)) != 0)
@@ -60,7 +61,8 @@ static int spool(struct perf_file *file, const void *head, size_t head_size)
 		else if (!file->size && check_magic(file, buffer, size))
 			err = -1;
 		else if (write_all(file->fd, buffer, size))
-			err = fail("cannot copy %s to %s: %s", file->name, g_get_tmp_dir(), strerror(errno));
+			err = fail("cannot copy %s to %s: %s", file->name, g_get_tmp_dir(),
+				   strerror(errno));
 		file->size += size;
 	}
 	close(from);
@@ -128,7 +130,8 @@ static int read_attrs(struct perf_file *file, const struct perf_file_header *hea
 		return fail("%s is damaged: its list of events has an impossible size", file->name);
 	data = read_section(file, header->attrs, MAX_ATTRS * header->attr_size);
 	if (!data)
-		return fail("%s is cut short or damaged: its list of events is missing", file->name);
+		return fail("%s is cut short or damaged: its list of events is missing",
+			    file->name);
 
 	for (all = bytes_of(data); all.size;) {
 		struct bytes raw = { bytes_skip(&all, size), size };
@@ -153,7 +156,8 @@ static void read_features(struct perf_file *file, __u64 bits)
 	for (int i = 0; i < NR_FEATURES; i++) {
 		if (!(bits >> i & 1))
 			continue;
-		if (is_inside(file, entry) && !perf_file_read(file, &section, entry.size, entry.offset) &&
+		if (is_inside(file, entry) &&
+		    !perf_file_read(file, &section, entry.size, entry.offset) &&
 		    is_inside(file, section))
 			file->features[i] = read_section(file, section, MAX_FEATURE_BYTES);
 		else
@@ -210,7 +214,9 @@ int perf_file_open(struct perf_file *file, int fd, const char *name, const void 
 	if (fstat(fd, &status))
 		return fail("cannot read %s: %s", name, strerror(errno));
 	if (S_ISDIR(status.st_mode))
-		return fail("%s is a folder; after 'perf record --kcore', give the file 'data' in it", name);
+		return fail(
+			"%s is a folder; after 'perf record --kcore', give the file 'data' in it",
+			name);
 	file->size = status.st_size;
 	if (!S_ISREG(status.st_mode) && spool(file, head, head_size))
 		return -1;
@@ -269,7 +275,8 @@ struct perf_trailer perf_file_trailer(const struct perf_file *file, struct bytes
 	if (!attr || !attr->sample_id_all)
 		return trailer;
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
-		attr = g_hash_table_lookup(file->attrs_by_id, id_key((long)take_last(body, true))) ?: attr;
+		attr = g_hash_table_lookup(file->attrs_by_id, id_key((long)take_last(body, true))) ?:
+			       attr;
 
 	fields = attr->sample_type;
 	if (fields & PERF_SAMPLE_CPU)

@@ -26,7 +26,8 @@ struct walk {
 
 static bool is_plausible(const struct perf_event_header *header)
 {
-	return header->size >= sizeof(*header) && header->type && header->type <= LAST_PLAUSIBLE_RECORD;
+	return header->size >= sizeof(*header) && header->type &&
+	       header->type <= LAST_PLAUSIBLE_RECORD;
 }
 
 /* The bytes must lie within the data. */
@@ -135,7 +136,8 @@ static enum walk_end step(struct walk *walk, __u64 *offset)
 	return claimed == record.payload.size ? WALK_ON : WALK_CUT;
 }
 
-enum walk_end perf_walk(const struct perf_file *file, perf_visitor *visit, void *data, __u64 *offset)
+enum walk_end perf_walk(const struct perf_file *file, perf_visitor *visit, void *data,
+			__u64 *offset)
 {
 	struct walk *walk = g_new0(struct walk, 1);
 	enum walk_end end;

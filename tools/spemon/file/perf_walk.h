@@ -25,6 +25,7 @@ enum walk_end {
 typedef enum walk_end perf_visitor(void *data, const struct perf_record *record);
 
 /* Stops at the first result that is not WALK_ON. *@offset is where. */
-enum walk_end perf_walk(const struct perf_file *file, perf_visitor *visit, void *data, __u64 *offset);
+enum walk_end perf_walk(const struct perf_file *file, perf_visitor *visit, void *data,
+			__u64 *offset);
 
 #endif /* PERF_WALK_H */

@@ -130,8 +130,10 @@ static enum walk_end take_side_record(struct pass *pass, const struct perf_recor
 	if (!side_queue_add(pass->queue, &record->header, body.data, body.size, trailer.time_ns))
 		return WALK_DAMAGED;
 
-	if (pass->queue->len > nr_queued && g_array_index(pass->queue, struct side_event, nr_queued).mapping)
-		note_mapping(pass, g_array_index(pass->queue, struct side_event, nr_queued).mapping);
+	if (pass->queue->len > nr_queued &&
+	    g_array_index(pass->queue, struct side_event, nr_queued).mapping)
+		note_mapping(pass,
+			     g_array_index(pass->queue, struct side_event, nr_queued).mapping);
 	if (!pass->aux || pass->queue->len >= MAX_QUEUED_EVENTS)
 		apply_events(pass, ~0ULL);
 	return WALK_ON;
@@ -200,7 +202,8 @@ static enum walk_end visit_aux(void *data, const struct perf_record *record)
 {
 	struct pass *pass = data;
 
-	return record->header.type == RECORD_AUXTRACE ? aux_reader_read(pass->aux, record) : WALK_ON;
+	return record->header.type == RECORD_AUXTRACE ? aux_reader_read(pass->aux, record) :
+							WALK_ON;
 }
 
 static enum walk_end read_own(struct pass *pass, const struct perf_event_attr *attr, __u64 *offset)
@@ -241,7 +244,8 @@ static enum walk_end read_perfs(struct pass *pass, __u64 *offset)
 		recording->machine.page_size = MAX(bits & -bits, recording->machine.page_size);
 
 	if (end != WALK_FAILED && (aux.is_spe || end == WALK_DONE)) {
-		if (aux_reader_prepare(&aux) || perf_walk(file, visit_aux, pass, &unused) == WALK_FAILED)
+		if (aux_reader_prepare(&aux) ||
+		    perf_walk(file, visit_aux, pass, &unused) == WALK_FAILED)
 			end = WALK_FAILED;
 		else
 			aux_reader_explain(&aux);

@@ -43,9 +43,9 @@ int switch_logs_add(GHashTable *logs, const struct perf_event_header *header, st
 	bool is_out = header->misc & PERF_RECORD_MISC_SWITCH_OUT;
 	struct switch_log *log;
 
-	if (trailer->cpu < 0 || (header->type != PERF_RECORD_SWITCH &&
-				 header->type != PERF_RECORD_SWITCH_CPU_WIDE &&
-				 header->type != PERF_RECORD_ITRACE_START))
+	if (trailer->cpu < 0 ||
+	    (header->type != PERF_RECORD_SWITCH && header->type != PERF_RECORD_SWITCH_CPU_WIDE &&
+	     header->type != PERF_RECORD_ITRACE_START))
 		return 0;
 	/* Where only some tasks are followed, the unit stops between them. */
 	if (header->type == PERF_RECORD_SWITCH_CPU_WIDE) {
@@ -60,8 +60,9 @@ int switch_logs_add(GHashTable *logs, const struct perf_event_header *header, st
 			return -1;
 		g_hash_table_insert(logs, id_key(trailer->cpu), log);
 	}
-	if (fwrite(is_out ? &other : &own, sizeof(own), 1, log->file) != 1 )
-		return fail("cannot write a temporary file in %s: %s", g_get_tmp_dir(), strerror(errno));
+	if (fwrite(is_out ? &other : &own, sizeof(own), 1, log->file) != 1)
+		return fail("cannot write a temporary file in %s: %s", g_get_tmp_dir(),
+			    strerror(errno));
 	return 0;
 }
 
@@ -76,7 +77,8 @@ const struct running *switch_log_at(struct switch_log *log, __u64 time_ns)
 	if (!log->is_being_read) {
 		log->is_being_read = true;
 		if (fseek(log->file, 0, SEEK_SET)) {
-			say("cannot use a temporary file in %s: %s", g_get_tmp_dir(), strerror(errno));
+			say("cannot use a temporary file in %s: %s", g_get_tmp_dir(),
+			    strerror(errno));
 			log->now = (struct running){ 0, UNKNOWN_ID, UNKNOWN_ID };
 		}
 		read_next(log);

@@ -44,10 +44,12 @@ void task_history_free(struct task_history *history)
 }
 
 /* The first one also stands for all time before it. */
-static struct tenure look_up(const struct task_history *history, __s32 tid, __s32 tgid, __u64 time_ns)
+static struct tenure look_up(const struct task_history *history, __s32 tid, __s32 tgid,
+			     __u64 time_ns)
 {
 	const GArray *entries = g_hash_table_lookup(history->entries, id_key(tid));
-	struct tenure tenure = { { .tid = tid, .tgid = tgid, .global_tgid = tgid }, .until_ns = ~0ULL };
+	struct tenure tenure = { { .tid = tid, .tgid = tgid, .global_tgid = tgid },
+				 .until_ns = ~0ULL };
 	const struct entry *all = entries ? (const void *)entries->data : NULL;
 	size_t low = 1, high = entries ? entries->len : 0;
 
@@ -123,7 +125,8 @@ static bool is_selected(const struct task_history *history, struct tenure proces
 
 		if (process.task.tgid == history->selected_pid)
 			return true;
-		process = look_up(history, parent, parent, MAX(process.from_ns, process.task.start_ns));
+		process = look_up(history, parent, parent,
+				  MAX(process.from_ns, process.task.start_ns));
 	}
 	return false;
 }

@@ -28,5 +28,6 @@ struct pagemap_entry pagemap_look_up(int pagemap, __u64 vaddr)
 	if (pread(pagemap, &bits, sizeof(bits), offset) != sizeof(bits) || !(bits & PRESENT) ||
 	    !(bits & FRAME))
 		return (struct pagemap_entry){};
-	return (struct pagemap_entry){ (bits & FRAME) * page_size + vaddr % page_size, bits & EXCLUSIVE };
+	return (struct pagemap_entry){ (bits & FRAME) * page_size + vaddr % page_size,
+				       bits & EXCLUSIVE };
 }

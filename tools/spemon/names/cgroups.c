@@ -195,12 +195,10 @@ int cgroups_require_v2(void)
 
 char *cgroup_path_tidy(const char *text)
 {
-	char *rooted = g_build_filename("/", text, NULL);
-	char *tidy = g_canonicalize_filename(rooted + strspn(rooted, "/") - 1, NULL);
-	char *path = g_build_filename("/", tidy + (cgroup_path_within(tidy, MOUNT) ? strlen(MOUNT) : 0),
-				      NULL);
+	char *tidy = g_canonicalize_filename(text + strspn(text, "/"), "/");
+	const char *rest = tidy + (cgroup_path_within(tidy, MOUNT) ? strlen(MOUNT) : 0);
+	char *path = g_strdup(*rest ? rest : "/");
 
-	g_free(rooted);
 	g_free(tidy);
 	return path;
 }

@@ -134,14 +134,16 @@ bool elf_file_open_debug(struct elf_file *file, const struct elf_file *program, 
 	bool found = false;
 
 	if (program->build_id.size)
-		g_ptr_array_add(paths, path_by_build_id(DEBUG_FOLDER, &program->build_id, ".debug"));
+		g_ptr_array_add(paths,
+				path_by_build_id(DEBUG_FOLDER, &program->build_id, ".debug"));
 	if (link) {
 		g_ptr_array_add(paths, g_build_filename(folder, ".debug", link, NULL));
 		g_ptr_array_add(paths, g_build_filename(DEBUG_FOLDER, folder, link, NULL));
 		g_ptr_array_add(paths, g_build_filename(folder, link, NULL));
 	}
 	for (unsigned int i = 0; !found && i < paths->len; i++)
-		found = elf_file_open(file, open_in_root(root, paths->pdata[i]), &program->build_id);
+		found = elf_file_open(file, open_in_root(root, paths->pdata[i]),
+				      &program->build_id);
 	g_ptr_array_unref(paths);
 	g_free(folder);
 	return found;

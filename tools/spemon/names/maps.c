@@ -80,7 +80,8 @@ void maps_set_kallsyms(struct maps *maps, const char *path)
 
 void maps_set_build_id(struct maps *maps, const char *path, const struct build_id *build_id)
 {
-	g_hash_table_replace(maps->build_ids, g_strdup(path), g_memdup2(build_id, sizeof(*build_id)));
+	g_hash_table_replace(maps->build_ids, g_strdup(path),
+			     g_memdup2(build_id, sizeof(*build_id)));
 }
 
 static struct image *add_image(struct maps *maps, pid_t pid, __u64 start_ns)

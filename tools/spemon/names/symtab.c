@@ -146,7 +146,8 @@ const struct symbol *symtab_find(const struct symtab *symtab, __u64 address)
 		else
 			high = middle;
 	}
-	if (!low || (symbols[low - 1].size && address - symbols[low - 1].start >= symbols[low - 1].size))
+	if (!low ||
+	    (symbols[low - 1].size && address - symbols[low - 1].start >= symbols[low - 1].size))
 		return NULL;
 	return &symbols[low - 1];
 }

@@ -95,8 +95,9 @@ static void read_node(struct topology *topology, int id)
 	node->total_kb = number_after(meminfo, "MemTotal:");
 	node->free_kb = number_after(meminfo, "MemFree:");
 	if (node->cpus->len) {
-		char *socket = read_file("/sys/devices/system/cpu/cpu%d/topology/physical_package_id",
-					 g_array_index(node->cpus, int, 0));
+		char *socket =
+			read_file("/sys/devices/system/cpu/cpu%d/topology/physical_package_id",
+				  g_array_index(node->cpus, int, 0));
 
 		node->socket = *socket ? (int)strtol(socket, NULL, 10) : -1;
 		g_free(socket);

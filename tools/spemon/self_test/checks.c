@@ -52,7 +52,8 @@ bool verdict(bool holds, const char *name, const char *format, ...)
 
 static void describe_machine(const struct workload *workload, const struct mem_sampling_info *info)
 {
-	char *midr = read_file("/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", workload->cpu);
+	char *midr = read_file("/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1",
+			       workload->cpu);
 	char *nodes = read_file("/sys/devices/system/node/online");
 	char *budget = read_file("/sys/kernel/mem_sampling/budget_permille");
 	struct utsname host;
@@ -60,8 +61,8 @@ static void describe_machine(const struct workload *workload, const struct mem_s
 	uname(&host);
 	printf("spemon " SPEMON_VERSION " self-test on Linux %s, %dK pages\n", host.release,
 	       getpagesize() / 1024);
-	printf("MIDR %s, %u CPUs sampled, nodes %s, budget_permille %s\n", midr, info->nr_sampling_cpus,
-	       nodes, budget);
+	printf("MIDR %s, %u CPUs sampled, nodes %s, budget_permille %s\n", midr,
+	       info->nr_sampling_cpus, nodes, budget);
 	printf("workload on CPU %d of node %d, its memory on node %d\n\n", workload->cpu,
 	       workload->cpu_node, workload->mem_node);
 	g_free(midr);
@@ -86,14 +87,17 @@ static void examine(struct tallies *tallies, const struct mem_sampling_record *r
 	tallies->est_loads += record->period;
 	tallies->latency_cycles += record->latency;
 	tallies->by_level[MIN(record->level, MEM_SAMPLING_LEVEL_DEVICE)]++;
-	tallies->right_thread += (pid_t)record->context_id == workload->tid && (pid_t)record->tgid == getpid();
-	tallies->right_cpu += (int)record->cpu == workload->cpu && record->cpu_node == workload->cpu_node;
+	tallies->right_thread += (pid_t)record->context_id == workload->tid &&
+				 (pid_t)record->tgid == getpid();
+	tallies->right_cpu += (int)record->cpu == workload->cpu &&
+			      record->cpu_node == workload->cpu_node;
 	tallies->right_time += record->time_ns >= tallies->start_ns &&
 			       record->time_ns <= clock_ns(CLOCK_MONOTONIC);
 	if (record->flags & MEM_SAMPLING_HAS_PHYS_ADDR) {
 		tallies->with_phys_addr++;
 		tallies->right_phys_addr +=
-			record->phys_addr == pagemap_look_up(tallies->pagemap, record->virt_addr).paddr;
+			record->phys_addr ==
+			pagemap_look_up(tallies->pagemap, record->virt_addr).paddr;
 		tallies->right_node += record->mem_node == node_of(record->virt_addr);
 	}
 }
@@ -113,22 +117,26 @@ static void examine_all(const struct mem_sampling_record *records, size_t nr, vo
 static bool judge_samples(const struct tallies *t, __u64 nr_missed, bool is_filtered)
 {
 	double estimate = ratio(t->est_loads, t->workload->nr_loads);
-	bool failed = verdict(t->nr >= LEAST_SAMPLES, "samples", "%llu of the workload's loads", t->nr);
+	bool failed = verdict(t->nr >= LEAST_SAMPLES, "samples", "%llu of the workload's loads",
+			      t->nr);
 
 	if (t->knows_own_ids)
-		failed |= verdict(t->right_thread == t->nr, "threads", "%llu name its thread and process",
-				  t->right_thread);
+		failed |= verdict(t->right_thread == t->nr, "threads",
+				  "%llu name its thread and process", t->right_thread);
 	else
 		puts("skip  threads   the ids in this PID namespace are not the samples'");
-	failed |= verdict(t->right_cpu == t->nr, "cpus", "%llu name its CPU and that CPU's node", t->right_cpu);
-	failed |= verdict(t->right_time == t->nr, "times", "%llu lie within its run", t->right_time);
+	failed |= verdict(t->right_cpu == t->nr, "cpus", "%llu name its CPU and that CPU's node",
+			  t->right_cpu);
+	failed |= verdict(t->right_time == t->nr, "times", "%llu lie within its run",
+			  t->right_time);
 	failed |= verdict(t->with_phys_addr && t->right_phys_addr == t->with_phys_addr, "addresses",
-			  "%llu have a physical one, and %llu agree with pagemap", t->with_phys_addr,
-			  t->right_phys_addr);
+			  "%llu have a physical one, and %llu agree with pagemap",
+			  t->with_phys_addr, t->right_phys_addr);
 	failed |= verdict(t->with_phys_addr && t->right_node == t->with_phys_addr, "nodes",
 			  "%llu agree with move_pages()", t->right_node);
 	if (is_filtered || nr_missed)
-		printf("skip  estimate  %s\n", is_filtered ? "a filter is set" : "the test fell behind the rings");
+		printf("skip  estimate  %s\n",
+		       is_filtered ? "a filter is set" : "the test fell behind the rings");
 	else
 		failed |= verdict(estimate > 0.8 && estimate < 1.2, "estimate",
 				  "the weighted samples are %.1f%% of its loads", 100 * estimate);
@@ -143,15 +151,16 @@ static bool judge_samples(const struct tallies *t, __u64 nr_missed, bool is_filt
 }
 
 /* They add up only at rest, which never comes while somebody else samples. */
-static bool judge_counters(const struct mem_sampling_info *before, const struct mem_sampling_info *after,
-			   __u64 nr_in_rings)
+static bool judge_counters(const struct mem_sampling_info *before,
+			   const struct mem_sampling_info *after, __u64 nr_in_rings)
 {
 	const struct mem_sampling_stats *a = &before->stats, *b = &after->stats;
-	bool failed = verdict(b->bad_packets == a->bad_packets && b->faults == a->faults, "unit",
-			      "%llu bad packets, %llu faults, %llu cut, %llu collisions, %llu ms stalled",
-			      b->bad_packets - a->bad_packets, b->faults - a->faults,
-			      b->truncated - a->truncated, b->collisions - a->collisions,
-			      (b->stalled_ns - a->stalled_ns) / NSEC_PER_MSEC);
+	bool failed =
+		verdict(b->bad_packets == a->bad_packets && b->faults == a->faults, "unit",
+			"%llu bad packets, %llu faults, %llu cut, %llu collisions, %llu ms stalled",
+			b->bad_packets - a->bad_packets, b->faults - a->faults,
+			b->truncated - a->truncated, b->collisions - a->collisions,
+			(b->stalled_ns - a->stalled_ns) / NSEC_PER_MSEC);
 
 	if ((before->flags | after->flags) & MEM_SAMPLING_INFO_RUNNING) {
 		puts("skip  counters  somebody else is sampling too");
@@ -205,7 +214,8 @@ static bool check_samples(int device, struct workload *workload)
 	if (!failed) {
 		__u64 nr_missed = ring_reader_missed(&reader);
 
-		failed = judge_samples(&tallies, nr_missed, before.flags & MEM_SAMPLING_INFO_FILTERED);
+		failed = judge_samples(&tallies, nr_missed,
+				       before.flags & MEM_SAMPLING_INFO_FILTERED);
 		failed |= judge_counters(&before, &reader.info, tallies.nr_read + nr_missed);
 	}
 	ring_reader_close(&reader);

@@ -48,7 +48,8 @@ static void compare_late(struct pressure *pressure)
 
 		if (pressure->early_numbers[slot] == number + 1) {
 			pressure->nr_compared++;
-			pressure->nr_torn += !!memcmp(&batch[i], &pressure->early[slot], sizeof(*batch));
+			pressure->nr_torn += !!memcmp(&batch[i], &pressure->early[slot],
+						      sizeof(*batch));
 		}
 	}
 }
@@ -60,7 +61,8 @@ bool check_ring_under_pressure(int device, struct workload *workload)
 	__u64 end_ns, first;
 	__u32 nr_slots;
 
-	if (sampler_hold(device, MEM_SAMPLING_MIN_PERIOD, false) || ring_reader_open(&reader, device))
+	if (sampler_hold(device, MEM_SAMPLING_MIN_PERIOD, false) ||
+	    ring_reader_open(&reader, device))
 		return verdict(false, "ring", "it cannot be read");
 	pressure.cursor = reader.cursors[workload->cpu];
 	nr_slots = pressure.cursor.header->nr_slots;
@@ -79,6 +81,8 @@ bool check_ring_under_pressure(int device, struct workload *workload)
 	g_free(pressure.early);
 	g_free(pressure.early_numbers);
 
-	return verdict(!pressure.nr_torn, "ring", "%llu torn in %llu reads at the writer's edge, over %.1f laps",
-		       pressure.nr_torn, pressure.nr_compared, ratio(pressure.cursor.next - first, nr_slots));
+	return verdict(!pressure.nr_torn, "ring",
+		       "%llu torn in %llu reads at the writer's edge, over %.1f laps",
+		       pressure.nr_torn, pressure.nr_compared,
+		       ratio(pressure.cursor.next - first, nr_slots));
 }

@@ -29,7 +29,8 @@ struct capture {
 	const char *path;
 };
 
-static int run_and_save(const struct capture *capture, int event, struct perf_event_mmap_page *control)
+static int run_and_save(const struct capture *capture, int event,
+			struct perf_event_mmap_page *control)
 {
 	size_t size;
 	void *aux;
@@ -37,7 +38,8 @@ static int run_and_save(const struct capture *capture, int event, struct perf_ev
 
 	control->aux_offset = 2UL * getpagesize();
 	control->aux_size = AUX_BYTES;
-	aux = mmap(NULL, AUX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, event, (off_t)control->aux_offset);
+	aux = mmap(NULL, AUX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, event,
+		   (off_t)control->aux_offset);
 	if (aux == MAP_FAILED)
 		return fail("cannot map perf's SPE buffer: %s", strerror(errno));
 
@@ -71,7 +73,8 @@ static int capture_with_perf(void *capture)
 	void *control = MAP_FAILED;
 
 	if (event >= 0)
-		control = mmap(NULL, 2UL * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+		control = mmap(NULL, 2UL * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, event,
+			       0);
 	if (control == MAP_FAILED) {
 		err = fail("cannot open perf's SPE event: %s", strerror(errno));
 	} else {

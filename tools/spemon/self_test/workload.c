@@ -28,7 +28,8 @@ static int choose_cpu(void)
 
 	sched_getaffinity(0, sizeof(allowed), allowed);
 	while (--cpu > 0) {
-		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && (!sampled->len || id_list_has(sampled, cpu)))
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) &&
+		    (!sampled->len || id_list_has(sampled, cpu)))
 			break;
 	}
 	g_array_unref(sampled);
@@ -57,8 +58,8 @@ int workload_init(struct workload *workload)
 	struct topology topology;
 
 	*workload = (struct workload){ .cpu = choose_cpu() };
-	workload->words =
-		mmap(NULL, WORKLOAD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	workload->words = mmap(NULL, WORKLOAD_BYTES, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (workload->words == MAP_FAILED)
 		return fail("cannot allocate the workload's memory: %s", strerror(errno));
 
@@ -88,8 +89,9 @@ void workload_load(struct workload *workload, __u64 nr)
 
 	for (__u64 i = done; i < done + nr; i++) {
 		random = random * 6364136223846793005ULL + 1442695040888963407ULL;
-		__atomic_load_n(&words[(i / 8 + (random >> 52)) % (WORKLOAD_BYTES / sizeof(*words))],
-				__ATOMIC_RELAXED);
+		__atomic_load_n(
+			&words[(i / 8 + (random >> 52)) % (WORKLOAD_BYTES / sizeof(*words))],
+			__ATOMIC_RELAXED);
 	}
 	workload->nr_loads = done + nr;
 }

@@ -18,21 +18,23 @@
 
 static void begin(GString *page, const char *id, int width, int height)
 {
-	g_string_append_printf(page, "<svg class=\"%s\" viewBox=\"0 0 %d %d\" width=\"%d\" role=\"img\">\n",
-			       id, width, height, width);
+	g_string_append_printf(
+		page, "<svg class=\"%s\" viewBox=\"0 0 %d %d\" width=\"%d\" role=\"img\">\n", id,
+		width, height, width);
 }
 
 /* Frees @text. */
 static void put_label(GString *page, double x, double y, const char *anchor, char *text)
 {
-	g_string_append_printf(page, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>\n", x, y,
-			       anchor, text);
+	g_string_append_printf(page, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>\n",
+			       x, y, anchor, text);
 	g_free(text);
 }
 
 static void end_with_time_axis(GString *page, const struct timeline *timeline, int y)
 {
-	double seconds = ldexp(timeline_nr_bins(timeline), (int)timeline->time_shift) / NSEC_PER_SEC;
+	double seconds = ldexp(timeline_nr_bins(timeline), (int)timeline->time_shift) /
+			 NSEC_PER_SEC;
 
 	for (int i = 0; i <= NR_TIME_TICKS; i++)
 		put_label(page, LEFT + PLOT_WIDTH * i / NR_TIME_TICKS, y + AXIS_HEIGHT - 6,
@@ -47,7 +49,8 @@ static void put_shares(GString *page, const struct timeline *timeline, const str
 	unsigned int nr = timeline_nr_bins(timeline);
 
 	for (unsigned int i = 0; i < nr; i++) {
-		double share = ratio(timeline_bin(timeline, part, i), timeline_bin(timeline, &timeline->all, i));
+		double share = ratio(timeline_bin(timeline, part, i),
+				     timeline_bin(timeline, &timeline->all, i));
 
 		if (share)
 			g_string_append_printf(
@@ -74,8 +77,8 @@ void chart_remote_share(GString *page, const struct timeline *timeline)
 	end_with_time_axis(page, timeline, TOP + height);
 }
 
-static void put_band(GString *page, const struct timeline *timeline, const struct series *band, int y,
-		     __u64 hottest)
+static void put_band(GString *page, const struct timeline *timeline, const struct series *band,
+		     int y, __u64 hottest)
 {
 	unsigned int nr = timeline_nr_bins(timeline);
 
@@ -101,7 +104,8 @@ static char *band_label(const struct timeline *timeline, const struct topology *
 	return g_strdup_printf("%#llx", address);
 }
 
-void chart_addresses(GString *page, const struct timeline *timeline, const struct topology *topology)
+void chart_addresses(GString *page, const struct timeline *timeline,
+		     const struct topology *topology)
 {
 	GList *bands = timeline_bands(timeline);
 	int y = TOP, labelled_y = -LABEL_HEIGHT;
@@ -112,7 +116,8 @@ void chart_addresses(GString *page, const struct timeline *timeline, const struc
 			hottest = MAX(hottest, ((const struct series *)link->data)->bins[i]);
 	}
 
-	begin(page, "addresses", WIDTH, TOP + (int)g_list_length(bands) * BAND_HEIGHT + AXIS_HEIGHT);
+	begin(page, "addresses", WIDTH,
+	      TOP + (int)g_list_length(bands) * BAND_HEIGHT + AXIS_HEIGHT);
 	for (const GList *link = bands; link; link = link->next, y += BAND_HEIGHT) {
 		const struct series *band = link->data;
 
@@ -137,7 +142,8 @@ void chart_latencies(GString *page, const struct latencies *latencies, const cha
 		all += latencies->buckets[i];
 	}
 
-	begin(page, "latencies", NR_LATENCY_BUCKETS * bar_width + 2 * margin, TOP + height + AXIS_HEIGHT);
+	begin(page, "latencies", NR_LATENCY_BUCKETS * bar_width + 2 * margin,
+	      TOP + height + AXIS_HEIGHT);
 	g_string_append_printf(page, "<path d=\"M%d %dh%d\"/>\n", margin, TOP + height,
 			       NR_LATENCY_BUCKETS * bar_width);
 	for (int i = 0; i < NR_LATENCY_BUCKETS; i++) {
@@ -147,10 +153,12 @@ void chart_latencies(GString *page, const struct latencies *latencies, const cha
 			g_string_append_printf(
 				page,
 				"<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%d\" height=\"%.1f\"><title>%.1f%% of loads, over %u cycles</title></rect>\n",
-				style, margin + i * bar_width, TOP + height - bar, bar_width - 1, bar,
-				100 * ratio(latencies->buckets[i], all), i ? latency_limit(i - 1) : 0);
+				style, margin + i * bar_width, TOP + height - bar, bar_width - 1,
+				bar, 100 * ratio(latencies->buckets[i], all),
+				i ? latency_limit(i - 1) : 0);
 		if (i % 4 == 1)
-			put_label(page, margin + (i + 1) * bar_width, TOP + height + AXIS_HEIGHT - 6, "middle",
+			put_label(page, margin + (i + 1) * bar_width,
+				  TOP + height + AXIS_HEIGHT - 6, "middle",
 				  g_strdup_printf("%u", latency_limit(i)));
 	}
 	g_string_append(page, "</svg>\n");

@@ -76,7 +76,8 @@ static char *levels_text(struct json_object *levels, double whole)
 	GArray *parts = g_array_new(false, false, sizeof(struct part));
 	struct json_object_iter level;
 
-	json_object_object_foreachC(levels, level) {
+	json_object_object_foreachC(levels, level)
+	{
 		struct part part = { level.key, json_object_get_double(level.val) };
 
 		g_array_append_val(parts, part);
@@ -95,7 +96,8 @@ static char *histogram_text(struct json_object *buckets)
 
 	for (size_t i = 0; i < json_object_array_length(buckets); i++) {
 		struct json_object *bucket = json_object_array_get_idx(buckets, i);
-		unsigned int octave = g_bit_storage(((__u32)json_number(bucket, "max_cycles") - 1) / 8);
+		unsigned int octave =
+			g_bit_storage(((__u32)json_number(bucket, "max_cycles") - 1) / 8);
 
 		octave = MIN(octave, NR_OCTAVES) - 1;
 		octaves[octave] += json_number(bucket, "est_loads");

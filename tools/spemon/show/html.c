@@ -95,18 +95,22 @@ static void put_matrix(GString *page, const struct profile *profile)
 	g_string_append(page, "<h2>Nodes</h2>\n<table class=\"matrix\"><tr><th>CPU \\ memory</th>");
 	for (unsigned int j = 0; j < axes.mem_nodes->len; j++)
 		put_owned(page, "<th class=\"number\">",
-			  matrix_node_title(profile, g_array_index(axes.mem_nodes, int, j)), "</th>");
+			  matrix_node_title(profile, g_array_index(axes.mem_nodes, int, j)),
+			  "</th>");
 	for (unsigned int i = 0; i < axes.cpu_nodes->len; i++) {
 		int cpu_node = g_array_index(axes.cpu_nodes, int, i);
 
 		put_owned(page, "</tr>\n<tr><th>", matrix_node_title(profile, cpu_node), "</th>");
 		for (unsigned int j = 0; j < axes.mem_nodes->len; j++) {
 			int mem_node = g_array_index(axes.mem_nodes, int, j);
-			double heat = matrix_share(profile, cpu_node, mem_node) * axes.cpu_nodes->len;
-			static const char *const colours[] = { "42,143,91", "207,63,53", "128,128,128" };
+			double heat = matrix_share(profile, cpu_node, mem_node) *
+				      axes.cpu_nodes->len;
+			static const char *const colours[] = { "42,143,91", "207,63,53",
+							       "128,128,128" };
 
 			g_string_append_printf(page, "<td style=\"background:rgba(%s,%.2f)\">",
-					       colours[placement_of(cpu_node, mem_node)], 0.7 * MIN(heat, 1));
+					       colours[placement_of(cpu_node, mem_node)],
+					       0.7 * MIN(heat, 1));
 			put_owned(page, "", matrix_cell_text(profile, cpu_node, mem_node), "</td>");
 		}
 	}
@@ -116,13 +120,15 @@ static void put_matrix(GString *page, const struct profile *profile)
 	matrix_axes_clear(&axes);
 }
 
-static void put_timeline(GString *page, const struct timeline *timeline, const struct profile *profile)
+static void put_timeline(GString *page, const struct timeline *timeline,
+			 const struct profile *profile)
 {
 	char *size = format_bytes(1ULL << timeline->address_shift);
 
-	g_string_append(page, "<h2>Remote share over time</h2>\n"
-			      "<p><b class=\"remote\">Remote</b> accesses go to another node's memory. "
-			      "<b class=\"crossed\">Crossed</b> ones really travelled.</p>\n");
+	g_string_append(page,
+			"<h2>Remote share over time</h2>\n"
+			"<p><b class=\"remote\">Remote</b> accesses go to another node's memory. "
+			"<b class=\"crossed\">Crossed</b> ones really travelled.</p>\n");
 	chart_remote_share(page, timeline);
 	g_string_append_printf(page,
 			       "<h2>Addresses over time</h2>\n<p>Each band is %s of %s memory; "
@@ -140,15 +146,17 @@ static void put_latencies(GString *page, const struct profile *profile)
 	for (unsigned int i = 0; i < profile->matrix->len; i++) {
 		const struct node_pair *pair = profile_pair_at(profile, i);
 
-		latencies_merge(&sums[placement_of(pair->cpu_node, pair->mem_node)], &pair->latencies);
+		latencies_merge(&sums[placement_of(pair->cpu_node, pair->mem_node)],
+				&pair->latencies);
 	}
 	g_string_append(page, "<h2>Load latency, in cycles</h2>\n");
 	for (int i = 0; i < NR_PLACEMENTS; i++) {
 		if (ratio(profile->total.samples[i], profile->total.counts.samples) < 0.01)
 			continue;
-		g_string_append_printf(page, "<figure><figcaption>%s memory: median %u, p99 %u</figcaption>\n",
-				       names[i], latencies_percentile(&sums[i], 0.5),
-				       latencies_percentile(&sums[i], 0.99));
+		g_string_append_printf(
+			page, "<figure><figcaption>%s memory: median %u, p99 %u</figcaption>\n",
+			names[i], latencies_percentile(&sums[i], 0.5),
+			latencies_percentile(&sums[i], 0.99));
 		chart_latencies(page, &sums[i], names[i]);
 		g_string_append(page, "</figure>\n");
 	}
@@ -164,8 +172,8 @@ static void put_titles(GString *page, const struct column *column, struct json_o
 	}
 }
 
-static void put_cells(GString *page, const struct column *column, struct json_object *rows, size_t index,
-		      const struct profile *profile)
+static void put_cells(GString *page, const struct column *column, struct json_object *rows,
+		      size_t index, const struct profile *profile)
 {
 	struct json_object *row = json_object_array_get_idx(rows, index);
 
@@ -220,7 +228,8 @@ static void put_table(GString *page, const struct report *report, size_t max_row
 	}
 	g_string_append(page, "</tbody></table></div>\n");
 	if (report->rows->len > nr)
-		g_string_append_printf(page, "<p>%zu more; --rows shows them.</p>\n", report->rows->len - nr);
+		g_string_append_printf(page, "<p>%zu more; --rows shows them.</p>\n",
+				       report->rows->len - nr);
 	json_object_put(rows);
 }
 
@@ -230,13 +239,15 @@ static void put_view(GString *page, const struct analysis *analysis, size_t max_
 	struct report report;
 
 	report_init(&report, analysis);
-	g_string_append_printf(page, "<h2>%s%s%s</h2>\n", view->name, view->groupings ? ", by " : "",
+	g_string_append_printf(page, "<h2>%s%s%s</h2>\n", view->name,
+			       view->groupings ? ", by " : "",
 			       view->groupings ? view->groupings[analysis->by] : "");
 	/* The first one's are in the header. */
 	if (!is_first)
 		put_lines(page, report.notes);
 	if (!is_first && analysis->profile.lost[LOSS_MAP_FULL])
-		g_string_append_printf(page, "<p>lost: %llu %s</p>\n", analysis->profile.lost[LOSS_MAP_FULL],
+		g_string_append_printf(page, "<p>lost: %llu %s</p>\n",
+				       analysis->profile.lost[LOSS_MAP_FULL],
 				       loss_names[LOSS_MAP_FULL].words);
 	if (report.rows->len)
 		put_table(page, &report, max_rows);
@@ -264,8 +275,9 @@ GString *html_page(const char *name, struct analysis *const *analyses, size_t nr
 	put_latencies(page, profile);
 	for (size_t i = 0; i < nr; i++)
 		put_view(page, analyses[i], max_rows, !i);
-	g_string_append_printf(page, "<p><br>~ marks too few samples to trust the shares. "
-				     "Click a title to sort.</p>\n<script>%s</script>\n</html>\n",
+	g_string_append_printf(page,
+			       "<p><br>~ marks too few samples to trust the shares. "
+			       "Click a title to sort.</p>\n<script>%s</script>\n</html>\n",
 			       script);
 	return page;
 }

@@ -51,10 +51,12 @@ void kubelet_ids(const char *path, char **pod_uid, char **container_id)
 	*pod_uid = NULL;
 	*container_id = NULL;
 	if (strstr(path, "kubepods"))
-		*pod_uid = first_group("kubepods.*[/-]pod([0-9a-f_-]{32,36})(?:\\.slice|/|:|$)", path);
+		*pod_uid = first_group("kubepods.*[/-]pod([0-9a-f_-]{32,36})(?:\\.slice|/|:|$)",
+				       path);
 	if (*pod_uid) {
 		g_strdelimit(*pod_uid, "_", '-');
-		*container_id = first_group("[/:-](?<!conmon-)([0-9a-f]{64})(?:\\.scope|/|$)", path);
+		*container_id = first_group("[/:-](?<!conmon-)([0-9a-f]{64})(?:\\.scope|/|$)",
+					    path);
 	}
 }
 
@@ -152,8 +154,8 @@ void metrics_clear(struct metrics *metrics)
 
 static void begin_family(GString *text, const char *name, const char *type, const char *help)
 {
-	g_string_append_printf(text, "# HELP spemon_%s %s.\n# TYPE spemon_%s %s\n", name, help, name,
-			       type);
+	g_string_append_printf(text, "# HELP spemon_%s %s.\n# TYPE spemon_%s %s\n", name, help,
+			       name, type);
 }
 
 static void add_single(GString *text, const char *name, const char *help, double value)
@@ -213,8 +215,8 @@ static void add_cgroup_counter(GString *text, const struct metrics *metrics,
 		const struct cgroup_series *series = link->data;
 
 		for (unsigned int i = 0; i < series->pairs->len; i++) {
-			const struct cgroup_pair *pair =
-				&g_array_index(series->pairs, struct cgroup_pair, i);
+			const struct cgroup_pair *pair = &g_array_index(series->pairs,
+									struct cgroup_pair, i);
 
 			begin_series(text, metrics, name, series->labels, pair->cpu_node,
 				     pair->mem_node);
@@ -226,7 +228,8 @@ static void add_cgroup_counter(GString *text, const struct metrics *metrics,
 }
 
 /* Every other bucket, to keep the number of series down. */
-static void add_histogram(GString *text, const struct metrics *metrics, const struct node_pair *pair)
+static void add_histogram(GString *text, const struct metrics *metrics,
+			  const struct node_pair *pair)
 {
 	__u64 loads = 0;
 
@@ -243,7 +246,8 @@ static void add_histogram(GString *text, const struct metrics *metrics, const st
 	}
 	begin_series(text, metrics, "load_latency_cycles_sum", "", pair->cpu_node, pair->mem_node);
 	end_series(text, &pair->usage, offsetof(struct counts, est_latency_cycles));
-	begin_series(text, metrics, "load_latency_cycles_count", "", pair->cpu_node, pair->mem_node);
+	begin_series(text, metrics, "load_latency_cycles_count", "", pair->cpu_node,
+		     pair->mem_node);
 	end_series(text, &pair->usage, offsetof(struct counts, est_loads));
 }
 

@@ -195,8 +195,9 @@ static int draw_matrix(int y, const struct profile *profile)
 				 heat(profile, &axes, cpu_node, mem_node));
 		}
 	}
-	if (nr_rows > 0 && (nr_rows < (int)axes.cpu_nodes->len ||
-			    MATRIX_LABEL_WIDTH + (int)axes.mem_nodes->len * MATRIX_CELL_WIDTH > COLS))
+	if (nr_rows > 0 &&
+	    (nr_rows < (int)axes.cpu_nodes->len ||
+	     MATRIX_LABEL_WIDTH + (int)axes.mem_nodes->len * MATRIX_CELL_WIDTH > COLS))
 		put_line(y, "(part of the matrix; a larger window shows the rest)", A_DIM);
 	matrix_axes_clear(&axes);
 	return put_lines(nr_rows > 0 ? y + 2 + nr_rows : y, summary_reaches(profile, COLS));
@@ -228,7 +229,10 @@ static void draw_rows(struct page *page, int y)
 		const struct table_line *line = table_line_at(&table, i);
 		bool is_selected = line->is_main && line->row == (int)page->selected;
 
-		put_line(y++, line->text, is_selected ? A_REVERSE : line->row < 0 ? A_BOLD : A_NORMAL);
+		put_line(y++, line->text,
+			 is_selected   ? A_REVERSE :
+			 line->row < 0 ? A_BOLD :
+					 A_NORMAL);
 	}
 	table_clear(&table);
 }
@@ -271,7 +275,8 @@ void page_draw(struct page *page)
 	} else {
 		put_line(y, "sampling...", A_NORMAL);
 	}
-	put_line(LINES - 1, page->is_typing ? "type a filter; Enter keeps it, Esc drops it" : page->keys,
+	put_line(LINES - 1,
+		 page->is_typing ? "type a filter; Enter keeps it, Esc drops it" : page->keys,
 		 A_REVERSE);
 	refresh();
 }

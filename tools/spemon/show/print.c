@@ -101,8 +101,9 @@ static void add_matrix(struct json_object *line, const struct profile *profile)
 		json_add_number(cell, "est_accesses", pair->usage.counts.est_accesses);
 		json_add_number(cell, "distance",
 				topology_distance(topology, pair->cpu_node, pair->mem_node));
-		json_add_name(cell, "reach",
-			      reach_names[topology_reach(topology, pair->cpu_node, pair->mem_node)]);
+		json_add_name(
+			cell, "reach",
+			reach_names[topology_reach(topology, pair->cpu_node, pair->mem_node)]);
 	}
 }
 

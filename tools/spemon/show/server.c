@@ -27,7 +27,8 @@ bool scan_address(const char *text, struct sockaddr_storage *address)
 	const char *colon = strrchr(text, ':');
 	char *host = g_strndup(text, colon ? colon - text : 0);
 	guint64 port = 0;
-	bool is_valid = g_ascii_string_to_unsigned(colon ? colon + 1 : text, 10, 1, 65535, &port, NULL);
+	bool is_valid = g_ascii_string_to_unsigned(colon ? colon + 1 : text, 10, 1, 65535, &port,
+						   NULL);
 
 	memset(address, 0, sizeof(*address));
 	if (*host == '[' && g_str_has_suffix(host, "]")) {
@@ -46,8 +47,8 @@ bool scan_address(const char *text, struct sockaddr_storage *address)
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status,
 			      const char *text)
 {
-	struct MHD_Response *response =
-		MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
+	struct MHD_Response *response = MHD_create_response_from_buffer(strlen(text), (void *)text,
+									MHD_RESPMEM_PERSISTENT);
 	enum MHD_Result result = MHD_queue_response(connection, status, response);
 
 	MHD_destroy_response(response);
@@ -101,10 +102,11 @@ struct server *server_start(const struct sockaddr_storage *address, const char *
 	server = g_new0(struct server, 1);
 
 	before = block_signals();
-	server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, server,
-					  MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-					  MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-					  IDLE_SECONDS, MHD_OPTION_END);
+	server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer,
+					  server, MHD_OPTION_LISTEN_SOCKET, fd,
+					  MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+					  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+					  MHD_OPTION_END);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (server->daemon)
 		return server;

@@ -39,7 +39,8 @@ GPtrArray *summary_losses(const struct profile *profile, int width)
 		if (i == LOSS_STALLED_NS)
 			count = (count + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC;
 		if (count)
-			add_item(lines, g_strdup_printf("%llu %s", count, loss_names[i].words), width);
+			add_item(lines, g_strdup_printf("%llu %s", count, loss_names[i].words),
+				 width);
 		any |= count;
 	}
 	if (!any)
@@ -70,9 +71,9 @@ static char *balancer_line(const struct profile *profile)
 	const struct balancer *balancer = &profile->balancer;
 	char *faults = format_count(profile_rate(profile, (double)balancer->hint_faults));
 	char *migrations = format_count(profile_rate(profile, (double)balancer->migrations));
-	char *line = g_strdup_printf("kernel's NUMA balancer: %s, %s hint faults/s, %s migrations/s",
-				     balancer->state == BALANCER_ON ? "on" : "off", faults,
-				     migrations);
+	char *line =
+		g_strdup_printf("kernel's NUMA balancer: %s, %s hint faults/s, %s migrations/s",
+				balancer->state == BALANCER_ON ? "on" : "off", faults, migrations);
 
 	g_free(faults);
 	g_free(migrations);
@@ -92,16 +93,21 @@ GPtrArray *summary_of_profile(const struct profile *profile, bool is_sampled, in
 				g_strdup_printf("the CPU budget has lengthened the period from %u",
 						profile->asked_period));
 	if (!profile->running)
-		g_ptr_array_add(lines, g_strdup("sampling is down: see /sys/kernel/mem_sampling/status"));
+		g_ptr_array_add(lines,
+				g_strdup("sampling is down: see /sys/kernel/mem_sampling/status"));
 	if (profile->total.counts.marks & MARK_FILTERED)
-		g_ptr_array_add(lines, g_strdup("a filter is set: these figures cover only the accesses that it passes"));
+		g_ptr_array_add(
+			lines,
+			g_strdup(
+				"a filter is set: these figures cover only the accesses that it passes"));
 	return lines;
 }
 
 GPtrArray *summary_header(const struct report *report, int width)
 {
 	const struct analysis *analysis = report->analysis;
-	GPtrArray *lines = summary_of_profile(&analysis->profile, !analysis->view->counts_allocations, width);
+	GPtrArray *lines = summary_of_profile(&analysis->profile,
+					      !analysis->view->counts_allocations, width);
 
 	for (unsigned int i = 0; i < report->notes->len; i++)
 		g_ptr_array_add(lines, g_strdup(report->notes->pdata[i]));
@@ -122,7 +128,8 @@ GPtrArray *summary_reaches(const struct profile *profile, int width)
 
 	g_ptr_array_add(lines, g_strdup("accesses:"));
 	for (int i = 0; i < NR_REACHES; i++) {
-		char *share = format_share(ratio(est_accesses[i], profile->total.counts.est_accesses));
+		char *share =
+			format_share(ratio(est_accesses[i], profile->total.counts.est_accesses));
 
 		if (est_accesses[i] || i == REACH_LOCAL)
 			add_item(lines,
@@ -179,7 +186,8 @@ double matrix_share(const struct profile *profile, int cpu_node, int mem_node)
 {
 	const struct node_pair *pair = profile_pair(profile, cpu_node, mem_node);
 
-	return pair ? ratio(pair->usage.counts.est_accesses, profile->total.counts.est_accesses) : 0;
+	return pair ? ratio(pair->usage.counts.est_accesses, profile->total.counts.est_accesses) :
+		      0;
 }
 
 char *matrix_node_title(const struct profile *profile, int id)

@@ -51,7 +51,8 @@ static bool drop_a_column(GArray *slots)
 	unsigned int victim = 0;
 
 	for (unsigned int i = 1; i < slots->len; i++) {
-		if (slot_at(slots, i)->column->expendable > slot_at(slots, victim)->column->expendable)
+		if (slot_at(slots, i)->column->expendable >
+		    slot_at(slots, victim)->column->expendable)
 			victim = i;
 	}
 	if (!slot_at(slots, victim)->column->expendable)
@@ -85,7 +86,8 @@ static GArray *lay_out(const struct column *columns, struct json_object *rows,
 		if (!column_applies(column, rows))
 			continue;
 		for (size_t i = 0; i < json_object_array_length(rows); i++) {
-			char *text = column_text(column, json_object_array_get_idx(rows, i), profile);
+			char *text = column_text(column, json_object_array_get_idx(rows, i),
+						 profile);
 
 			slot.width = MAX(slot.width, text_width(text));
 			g_free(text);
@@ -133,8 +135,8 @@ static void add_footnotes(struct table *table, const struct analysis *analysis,
 	for (const struct column *column = analysis->view->footnotes; column->title; column++) {
 		char *text = column_text(column, row, &analysis->profile);
 
-		g_string_append_printf(whole, "%*s%s %s", whole->len ? 2 : INDENT, "", column->title,
-				       text);
+		g_string_append_printf(whole, "%*s%s %s", whole->len ? 2 : INDENT, "",
+				       column->title, text);
 		g_free(text);
 	}
 	append_fitted(line, whole->str, width, false);
@@ -155,7 +157,8 @@ static void add_parts(struct table *table, const struct analysis *analysis, stru
 	slots = lay_out(analysis->view->part_columns, parts, profile, width - INDENT);
 	add_line(table, format_row(slots, NULL, profile, INDENT), index, false);
 	for (size_t i = 0; i < MIN(nr, MAX_PARTS); i++)
-		add_line(table, format_row(slots, json_object_array_get_idx(parts, i), profile, INDENT),
+		add_line(table,
+			 format_row(slots, json_object_array_get_idx(parts, i), profile, INDENT),
 			 index, false);
 	if (nr > MAX_PARTS)
 		add_line(table, g_strdup_printf("%*s(%zu more)", INDENT, "", nr - MAX_PARTS), index,
@@ -169,7 +172,8 @@ static void clear_line(void *line)
 }
 
 static void build(struct table *table, const struct column *columns, struct json_object *rows,
-		  const struct profile *profile, int width, const struct analysis *analysis, int first)
+		  const struct profile *profile, int width, const struct analysis *analysis,
+		  int first)
 {
 	GArray *slots = lay_out(columns, rows, profile, width);
 
@@ -203,7 +207,8 @@ void table_init(struct table *table, const struct report *report, unsigned int f
 
 	for (unsigned int i = first; i < report->rows->len && i - first < nr; i++)
 		json_append(rows, report_row(report, i));
-	build(table, analysis->view->columns, rows, &analysis->profile, width, analysis, (int)first);
+	build(table, analysis->view->columns, rows, &analysis->profile, width, analysis,
+	      (int)first);
 	json_object_put(rows);
 }
 

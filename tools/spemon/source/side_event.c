@@ -38,7 +38,8 @@ static bool parse_mapping(struct side_event *event, const struct perf_event_head
 	struct perf_mmap2_body mmap = {
 		.prot = header->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_EXEC,
 	};
-	const char *name = split_body(&mmap, is_long ? sizeof(mmap) : sizeof(mmap.range), body, size);
+	const char *name = split_body(&mmap, is_long ? sizeof(mmap) : sizeof(mmap.range), body,
+				      size);
 	struct mapping *mapping;
 
 	if (!name)

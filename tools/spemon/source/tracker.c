@@ -291,6 +291,7 @@ void tracker_identify(struct tracker *tracker, const struct mem_sampling_record 
 		};
 	}
 	if (bpf->rodata->selects_cgroups &&
-	    bpf_map_lookup_elem(bpf_map__fd(bpf->maps.selected_cgroups), &record->cgroup_id, &present))
+	    bpf_map_lookup_elem(bpf_map__fd(bpf->maps.selected_cgroups), &record->cgroup_id,
+				&present))
 		task->selected = false;
 }

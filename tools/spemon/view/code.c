@@ -33,7 +33,8 @@ static void add(struct analysis *analysis, const struct cell *cell)
 {
 	const struct cell_value *value = &cell->value;
 	struct location location = maps_locate_code(analysis->profile.machine->maps,
-						    value->task.tgid, cell->key.ip, value->first_ns);
+						    value->task.tgid, cell->key.ip,
+						    value->first_ns);
 	struct place place = {};
 	struct code_row *row;
 

@@ -41,9 +41,11 @@ static void merge_time_bins(void *unused, void *value, void *data)
 
 static void make_room_for(struct timeline *timeline, __u64 time_ns)
 {
-	__u64 first_ns = MIN(timeline->first_ns, time_ns), last_ns = MAX(timeline->last_ns, time_ns);
+	__u64 first_ns = MIN(timeline->first_ns, time_ns),
+	      last_ns = MAX(timeline->last_ns, time_ns);
 
-	while ((last_ns >> timeline->time_shift) - (first_ns >> timeline->time_shift) >= NR_TIME_BINS) {
+	while ((last_ns >> timeline->time_shift) - (first_ns >> timeline->time_shift) >=
+	       NR_TIME_BINS) {
 		merge_time_bins(NULL, &timeline->all, timeline);
 		merge_time_bins(NULL, &timeline->remote, timeline);
 		merge_time_bins(NULL, &timeline->crossed, timeline);
@@ -76,7 +78,8 @@ static void merge_band(void *unused, void *value, void *wider)
 }
 
 /* By virtual address, until a physical one shows that the file has those. */
-static void add_address(struct timeline *timeline, const struct mem_sampling_record *record, size_t bin)
+static void add_address(struct timeline *timeline, const struct mem_sampling_record *record,
+			size_t bin)
 {
 	bool is_physical = record->flags & MEM_SAMPLING_HAS_PHYS_ADDR;
 	__u64 address = is_physical ? record->phys_addr : record->virt_addr;
@@ -118,7 +121,8 @@ unsigned int timeline_nr_bins(const struct timeline *timeline)
 {
 	if (timeline->first_ns > timeline->last_ns)
 		return 0;
-	return (timeline->last_ns >> timeline->time_shift) - (timeline->first_ns >> timeline->time_shift) + 1;
+	return (timeline->last_ns >> timeline->time_shift) -
+	       (timeline->first_ns >> timeline->time_shift) + 1;
 }
 
 __u64 timeline_bin(const struct timeline *timeline, const struct series *series, unsigned int index)

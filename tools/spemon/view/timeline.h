@@ -37,7 +37,8 @@ void timeline_add(struct timeline *timeline, const struct mem_sampling_record *r
 
 unsigned int timeline_nr_bins(const struct timeline *timeline);
 /* Counted from the first sample's bin. */
-__u64 timeline_bin(const struct timeline *timeline, const struct series *series, unsigned int index);
+__u64 timeline_bin(const struct timeline *timeline, const struct series *series,
+		   unsigned int index);
 /* By address. Free the list alone. */
 GList *timeline_bands(const struct timeline *timeline);
 

@@ -135,7 +135,8 @@ static void judge(struct report *report)
 	if (has_one_node)
 		report_note(report, "this machine has one node, so rows are ranked by memory wait");
 	else if (!matters && report->rows->len && !profile_lacks_phys_addrs(profile))
-		report_note(report, "even the first row waits too little for other nodes to matter");
+		report_note(report,
+			    "even the first row waits too little for other nodes to matter");
 }
 
 static void finish(struct report *report)

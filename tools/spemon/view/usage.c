@@ -68,7 +68,8 @@ void usage_describe(const struct usage *usage, struct json_object *row)
 	json_add_number(row, "est_crossed", counts->est_crossed);
 	json_add_number(row, "est_wait_cycles", counts->est_wait_cycles);
 	json_add_number(row, "est_crossed_wait_cycles", counts->est_crossed_wait_cycles);
-	json_add_decimal(row, "mean_latency", ratio(counts->est_latency_cycles, counts->est_loads), 1);
+	json_add_decimal(row, "mean_latency", ratio(counts->est_latency_cycles, counts->est_loads),
+			 1);
 }
 
 void latencies_merge(struct latencies *sum, const struct latencies *latencies)

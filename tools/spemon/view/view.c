@@ -28,7 +28,8 @@ struct analysis *analysis_new(const struct view *view, int by, struct machine *m
 	analysis->view = view;
 	analysis->by = by;
 	profile_init(&analysis->profile, machine);
-	analysis->tally = tally_new(&view->row_type, max_bytes, &analysis->profile.lost[LOSS_MAP_FULL]);
+	analysis->tally = tally_new(&view->row_type, max_bytes,
+				    &analysis->profile.lost[LOSS_MAP_FULL]);
 	analysis->sink = (struct sink){ &analysis->profile, add_cell, analysis };
 	return analysis;
 }

@@ -64,7 +64,8 @@ struct view {
 	/* May replace or thin out report->rows, and add notes. May be NULL. */
 	void (*finish)(struct report *report);
 	int (*compare)(const void *a, const void *b);
-	void (*describe)(const struct analysis *analysis, const void *row, struct json_object *json);
+	void (*describe)(const struct analysis *analysis, const void *row,
+			 struct json_object *json);
 };
 
 extern const struct view top_view, pages_view, code_view, sharing_view, allocs_view;

@@ -27,11 +27,14 @@ int LLVMFuzzerTestOneInput(const __u8 *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const __u8 *bytes, size_t size)
 {
-	static const struct view *const views[] = { &top_view, &pages_view, &code_view, &sharing_view };
+	static const struct view *const views[] = { &top_view, &pages_view, &code_view,
+						    &sharing_view };
 	const struct view *view = views[size % 4];
 	struct run run;
-	struct recording recording = { .root = "/nonexistent", .kallsyms = "/nonexistent",
-				       .visit = take_sample, .data = &run };
+	struct recording recording = { .root = "/nonexistent",
+				       .kallsyms = "/nonexistent",
+				       .visit = take_sample,
+				       .data = &run };
 	int fd = memfd_create("input", 0);
 	struct analysis *analysis;
 	struct report report;
@@ -39,7 +42,8 @@ int LLVMFuzzerTestOneInput(const __u8 *bytes, size_t size)
 	if (fd < 0 || write_all(fd, bytes, size))
 		__builtin_trap();
 	if (!recording_open(&recording, fd, "input", NULL, 0)) {
-		analysis = analysis_new(view, view->groupings && size / 4 % 2, &recording.machine, 1 << 16);
+		analysis = analysis_new(view, view->groupings && size / 4 % 2, &recording.machine,
+					1 << 16);
 		run.cache = cell_cache_new(view->details, &analysis->sink);
 		timeline_init(&run.timeline);
 		recording_read(&recording);

@@ -25,7 +25,8 @@ static inline void make_machine(struct machine *machine)
 }
 
 /* On node 0, in a process that is named after the thread's tens. */
-static inline struct cell make_cell(int tid, const char *comm, int mem_node, __u64 samples, __u64 period)
+static inline struct cell make_cell(int tid, const char *comm, int mem_node, __u64 samples,
+				    __u64 period)
 {
 	struct cell cell = {
 		.key = { .global_tid = tid, .mem_node = mem_node, .is_physical = true },

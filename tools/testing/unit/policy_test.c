@@ -25,7 +25,8 @@ static int begin(void **state)
 {
 	make_machine(&machine);
 	promoted = parse_id_list("");
-	policy = (struct policy){ &machine.topology, promoted, 5, false, 100 * NSEC_PER_SEC, 0, INT64_MAX, permits };
+	policy = (struct policy){ &machine.topology,  promoted, 5,	   false,
+				  100 * NSEC_PER_SEC, 0,	INT64_MAX, permits };
 	permission = OUTCOME_MOVE;
 	nr_questions = 0;
 	for (int i = 0; i < NR_PAGES; i++)

@@ -94,7 +94,8 @@ TEST(kubelet_cgroups_of_every_driver)
 
 TEST(a_cgroup_is_the_same_however_it_is_written)
 {
-	static const char *const forms[] = { "a/b", "/a/b/", "//a//b", "./a/x/../b", "/sys/fs/cgroup/a/b" };
+	static const char *const forms[] = { "a/b", "/a/b/", "//a//b", "./a/x/../b",
+					     "/sys/fs/cgroup/a/b" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
 		expect_text(cgroup_path_tidy(forms[i]), "/a/b");

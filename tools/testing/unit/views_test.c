@@ -39,7 +39,8 @@ static void sum_up(int by, size_t expected_rows)
 	report_init(&report, analysis);
 	for (unsigned int i = 0; i < report.rows->len; i++)
 		json_append(rows, report_row(&report, i));
-	crossing_matters = json_object_get_boolean(json_object_object_get(report.extra, "crossing_matters"));
+	crossing_matters =
+		json_object_get_boolean(json_object_object_get(report.extra, "crossing_matters"));
 	report_clear(&report);
 	if (expected_rows != SIZE_MAX)
 		assert_int_equal(json_object_array_length(rows), expected_rows);
@@ -47,7 +48,8 @@ static void sum_up(int by, size_t expected_rows)
 
 static void expect(size_t row, const char *key, const char *value)
 {
-	struct json_object *field = json_object_object_get(json_object_array_get_idx(rows, row), key);
+	struct json_object *field = json_object_object_get(json_object_array_get_idx(rows, row),
+							   key);
 
 	assert_non_null(field);
 	assert_string_equal(json_object_get_string(field), value);
@@ -115,7 +117,8 @@ TEST(groups_by_process_and_by_name)
 
 TEST(a_reused_id_has_a_new_row_and_a_renamed_thread_has_not)
 {
-	struct cell renamed = make_cell(11, "new", 1, 5, 1), second = make_cell(11, "second", 0, 1, 1);
+	struct cell renamed = make_cell(11, "new", 1, 5, 1),
+		    second = make_cell(11, "second", 0, 1, 1);
 
 	renamed.value.task.named_ns = 2;
 	second.value.task.start_ns = 2;

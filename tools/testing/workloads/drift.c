@@ -69,7 +69,8 @@ static unsigned long load_for_a_while(unsigned long random)
 		page = (random >> 40) % nr_pages;
 		/* Every tenth page is hot, so that they do not lie together. */
 		if (skewed)
-			page = (random >> 40) % nr_tens * 10 + ((random >> 20) % 10 ? 0 : 1 + (random >> 10) % 9);
+			page = (random >> 40) % nr_tens * 10 +
+			       ((random >> 20) % 10 ? 0 : 1 + (random >> 10) % 9);
 		for (unsigned long j = 0; j < BURST; j++)
 			LOAD(base[page * PAGE_WORDS + ((random >> 32) + j * 17) % PAGE_WORDS]);
 	}
@@ -109,7 +110,8 @@ static void pin(void)
 
 static void bind_to(unsigned long nodes)
 {
-	if (mbind(words, size, nodes ? MPOL_BIND : MPOL_DEFAULT, nodes ? &nodes : NULL, nodes ? 64 : 0, 0))
+	if (mbind(words, size, nodes ? MPOL_BIND : MPOL_DEFAULT, nodes ? &nodes : NULL,
+		  nodes ? 64 : 0, 0))
 		err(1, "cannot set a memory policy");
 }
 

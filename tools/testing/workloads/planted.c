@@ -72,7 +72,8 @@ static void shared_page(void)
 /* COUNT pages once each, and one page all along. */
 static void many_pages(void)
 {
-	char *pages = map_at(REGION, count * SMALL_SIZE, MAP_PRIVATE | MAP_NORESERVE, MADV_NOHUGEPAGE);
+	char *pages = map_at(REGION, count * SMALL_SIZE, MAP_PRIVATE | MAP_NORESERVE,
+			     MADV_NOHUGEPAGE);
 
 	memset(hot_table, 1, SMALL_SIZE);
 	for (unsigned long i = 0; i < count; i++) {
@@ -137,7 +138,8 @@ static void jit(void)
 	memcpy(code, loop, sizeof(loop));
 	mprotect(code, SMALL_SIZE, PROT_READ | PROT_EXEC);
 	__builtin___clear_cache(code, code + sizeof(loop));
-	((void (*)(void *, unsigned long))code)(small_pages(FAR_CPU, REGION, HUGE_SIZE), nr_accesses * 72);
+	((void (*)(void *, unsigned long))code)(small_pages(FAR_CPU, REGION, HUGE_SIZE),
+						nr_accesses * 72);
 	sleep(1);
 }
 
@@ -162,7 +164,8 @@ static void *write_padded(void *data)
 	run_on(self * FAR_CPU);
 	pthread_barrier_wait(&all_threads);
 	for (unsigned long i = 0; i < nr; i++)
-		STORE(padded_counters[self][0], LOAD(padded_counters[self][0]) + LOAD(common_counter));
+		STORE(padded_counters[self][0],
+		      LOAD(padded_counters[self][0]) + LOAD(common_counter));
 	return NULL;
 }
 

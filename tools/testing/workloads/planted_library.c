@@ -4,8 +4,8 @@
  */
 #include "workload.h"
 
-static void __attribute__((noipa)) scan(const unsigned long *words, unsigned long nr)
-	__asm__("_ZN5table4scanEPKmm");
+static void __attribute__((noipa)) scan(const unsigned long *words,
+					unsigned long nr) __asm__("_ZN5table4scanEPKmm");
 
 static void scan(const unsigned long *words, unsigned long nr)
 {

@@ -53,8 +53,8 @@ static inline void *map_at(unsigned long address, size_t size, int flags, int ad
 }
 
 /* Inlined, so that the loads belong to the caller. */
-static inline __attribute__((always_inline)) void load_around(const unsigned long *words, size_t size,
-							      unsigned long nr)
+static inline __attribute__((always_inline)) void load_around(const unsigned long *words,
+							      size_t size, unsigned long nr)
 {
 	for (unsigned long i = 0; i < nr; i++)
 		LOAD(words[i * 9 % (size / sizeof(*words))]);
