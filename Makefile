@@ -45,6 +45,7 @@ install: all $(if $(with_modules),modules_install) ## install it all, under DEST
 	@$(call files,install)
 
 uninstall: ## take that away, and give the SPE unit back to perf
+	$(if $(DESTDIR),,-[ ! -d /run/systemd/system ] || systemctl -q disable --now spemon-export)
 	$(if $(DESTDIR),,-[ ! -d /sys/module/mm_spe ] || "$(PREFIX)/bin/spemon" release)
 	$(if $(DESTDIR),,-[ ! -e /sys/module/mem_sampling/initstate ] || rmmod mem_sampling)
 	@$(call files,uninstall)

@@ -125,26 +125,27 @@ void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
 			 const struct mem_sampling_span *span)
 {
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
-	unsigned int i, kept = keep_wanted(records, nr, &span->config);
+	unsigned int i, kept;
 
+	/* Those that are not wanted cost time too, so the governor must see it pass. */
+	stamp(state, records, nr, span);
+	kept = keep_wanted(records, nr, &span->config);
 	state->stats.filtered += nr - kept;
-	if (!kept)
-		return;
-
-	stamp(state, records, kept, span);
 	state->stats.unattributed += ms_attribute_tasks(state->tasks, records, kept, span);
 	ms_attribute_nodes(records, kept);
 	ms_ring_write(state->ring, records, kept);
 	/* Pairs with the acquire in the device's poll: head has moved by then. */
 	smp_store_release(&state->stats.delivered, state->stats.delivered + kept);
-	ms_wake_readers();
+	if (kept)
+		ms_wake_readers();
 
 	if (trace_mm_spe_record_enabled()) {
 		for (i = 0; i < kept; i++)
 			trace_mm_spe_record(&records[i]);
 	}
 	call_back(records, kept);
-	ms_govern(state, kept, span->config.period);
+	if (nr)
+		ms_govern(state, nr, span->config.period);
 }
 EXPORT_SYMBOL_GPL(mem_sampling_submit);
 

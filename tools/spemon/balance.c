@@ -257,7 +257,7 @@ int balance_main(int argc, char **argv)
 {
 	const struct argp_child children[] = { { &live_argp }, {} };
 	const struct argp argp = { option_list, parse_option, NULL, help, children };
-	struct plan plan = { COUNT_ACCESSES, DETAIL_PAGE | DETAIL_MISS };
+	struct plan plan = { COUNT_ACCESSES, DETAIL_PAGE | DETAIL_MISS, .wants_folios = true };
 	struct balance balance = {
 		.bytes_per_second = DEFAULT_RATE,
 		.policy = { .reserve_percent = DEFAULT_RESERVE_PERCENT,

@@ -12,8 +12,7 @@
 #define DEFAULT_ADDRESS "127.0.0.1:9863"
 #define DEFAULT_MAX_CGROUPS 500
 
-struct export
-{
+struct exporter {
 	struct live_options live;
 	const char *listen;
 	struct sockaddr_storage address;
@@ -44,32 +43,32 @@ static const char help[] =
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-	struct export *export = state->input;
+	struct exporter *exporter = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &export->live;
+		state->child_inputs[0] = &exporter->live;
 		break;
 	case OPTION_LISTEN:
-		export->listen = text;
+		exporter->listen = text;
 		break;
 	case OPTION_TEXTFILE:
-		export->textfile = text;
+		exporter->textfile = text;
 		break;
 	case OPTION_MAX_CGROUPS:
-		export->max_cgroups = parse_number(state, "--max-cgroups", text, 0, 100000);
+		exporter->max_cgroups = parse_number(state, "--max-cgroups", text, 0, 100000);
 		break;
 	case ARGP_KEY_END:
-		if (export->live.json)
+		if (exporter->live.json)
 			argp_failure(state, EXIT_USAGE, 0,
 				     "metrics are not JSON; try 'spemon top --json'");
-		if (!export->textfile && !export->listen)
-			export->listen = DEFAULT_ADDRESS;
-		if (export->listen && !scan_address(export->listen, &export->address))
+		if (!exporter->textfile && !exporter->listen)
+			exporter->listen = DEFAULT_ADDRESS;
+		if (exporter->listen && !scan_address(exporter->listen, &exporter->address))
 			argp_failure(
 				state, EXIT_USAGE, 0,
 				"--listen must be like 9863, 0.0.0.0:9863 or [::1]:9863, not '%s'",
-				export->listen);
+				exporter->listen);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -94,37 +93,38 @@ static int write_textfile(const char *path, const char *text)
 	return failed_before ? -1 : 0;
 }
 
-static int publish(const struct export *export, struct metrics *metrics)
+static int publish(const struct exporter *exporter, struct metrics *metrics)
 {
 	char *text = metrics_text(metrics);
-	int err = export->textfile ? write_textfile(export->textfile, text) : 0;
+	int err = exporter->textfile ? write_textfile(exporter->textfile, text) : 0;
 
-	if (export->server)
-		server_publish(export->server, text);
+	if (exporter->server)
+		server_publish(exporter->server, text);
 	else
 		g_free(text);
 	return err;
 }
 
-static int follow(struct live *live, struct target *target, const struct export *export,
+static int follow(struct live *live, struct target *target, const struct exporter *exporter,
 		  struct metrics *metrics)
 {
 	__u64 deadline_ns = live->turn_ns;
 	unsigned long nr_rounds = 0;
 	int goes_on;
 
-	if (live_collect(live, &metrics->sink) || publish(export, metrics) || target_start(target))
+	if (live_collect(live, &metrics->sink) || publish(exporter, metrics) ||
+	    target_start(target))
 		return -1;
 	do {
-		goes_on = live_follow(live, target, &deadline_ns, export->live.interval_ns,
+		goes_on = live_follow(live, target, &deadline_ns, exporter->live.interval_ns,
 				      &metrics->sink);
-		if (++nr_rounds == export->live.count)
+		if (++nr_rounds == exporter->live.count)
 			goes_on = MIN(goes_on, 0);
 		/* A file that is left behind must not claim that sampling is up. */
 		if (goes_on <= 0)
 			metrics->profile.running = false;
 		/* A full disk may have room again later. */
-		if (publish(export, metrics) && goes_on <= 0)
+		if (publish(exporter, metrics) && goes_on <= 0)
 			return -1;
 	} while (goes_on > 0);
 	return goes_on;
@@ -132,20 +132,20 @@ static int follow(struct live *live, struct target *target, const struct export 
 
 static int run(struct live *live, struct target *target, void *data)
 {
-	struct export *export = data;
+	struct exporter *exporter = data;
 	struct metrics metrics;
 	int err;
 
-	if (export->listen) {
-		export->server = server_start(&export->address, export->listen);
-		if (!export->server)
+	if (exporter->listen) {
+		exporter->server = server_start(&exporter->address, exporter->listen);
+		if (!exporter->server)
 			return -1;
-		say("serving /metrics on %s", export->listen);
+		say("serving /metrics on %s", exporter->listen);
 	}
-	metrics_init(&metrics, &live->machine, export->max_cgroups);
-	err = follow(live, target, export, &metrics);
+	metrics_init(&metrics, &live->machine, exporter->max_cgroups);
+	err = follow(live, target, exporter, &metrics);
 	metrics_clear(&metrics);
-	g_clear_pointer(&export->server, server_stop);
+	g_clear_pointer(&exporter->server, server_stop);
 	return err;
 }
 
@@ -154,14 +154,14 @@ int export_main(int argc, char **argv)
 	const struct argp_child children[] = { { &live_argp }, {} };
 	const struct argp argp = { option_list, parse_option, NULL, help, children };
 	const struct plan plan = { COUNT_ACCESSES, DETAIL_LATENCY };
-	struct export export = { .max_cgroups = DEFAULT_MAX_CGROUPS };
+	struct exporter exporter = { .max_cgroups = DEFAULT_MAX_CGROUPS };
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &export);
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &exporter);
 	if (check_host())
 		return EXIT_FAILURE;
-	if (export.max_cgroups && cgroups_require_v2()) {
+	if (exporter.max_cgroups && cgroups_require_v2()) {
 		say("--max-cgroups 0 exports the metrics by node alone");
 		return EXIT_FAILURE;
 	}
-	return live_run(&plan, &export.live, run, &export);
+	return live_run(&plan, &exporter.live, run, &exporter);
 }

@@ -181,6 +181,9 @@ static int stream_to_file(struct recorder *recorder, struct target *target)
 	struct features features;
 	int fd, err;
 
+	/* First, so that a mistyped program does not cost the old file. The rings can wait. */
+	if (target_start(target))
+		return -1;
 	if (recorder->options->overwrites)
 		unlink(path);
 	fd = create_private_file(path);
@@ -188,7 +191,7 @@ static int stream_to_file(struct recorder *recorder, struct target *target)
 		return fail("cannot create %s: %s", path, strerror(errno));
 
 	err = perf_writer_start(&recorder->writer, fd, path, &recorder->attr);
-	if (err || target_start(target)) {
+	if (err) {
 		perf_writer_finish(&recorder->writer, NULL);
 		unlink(path);
 		return -1;

@@ -14,6 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/kmod.h"
+#include "names/topology.h"
 #include "target.h"
 
 static const int caught_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
@@ -57,6 +59,30 @@ static void __attribute__((noreturn)) run_when_told(int socket, char **program)
 	_exit(EXIT_FAILURE);
 }
 
+/* An array of pid_t. */
+static GArray *list_children(void)
+{
+	GArray *children = g_array_new(false, false, sizeof(pid_t));
+	char *list = read_file("/proc/thread-self/children"), *rest = list;
+
+	for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10));)
+		g_array_append_val(children, pid);
+	g_free(list);
+	return children;
+}
+
+static bool has_orphans(const struct target *target)
+{
+	GArray *children = list_children();
+	/* We know that there is a child, so then the kernel has no such list. */
+	bool has_any = !children->len;
+
+	for (unsigned int i = 0; i < children->len; i++)
+		has_any |= !id_list_has(target->inherited, g_array_index(children, pid_t, i));
+	g_array_unref(children);
+	return has_any;
+}
+
 static int fork_program(struct target *target)
 {
 	int ends[2];
@@ -66,6 +92,7 @@ static int fork_program(struct target *target)
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail("cannot prepare to run %s: %s", target->program[0], strerror(errno));
 
+	target->inherited = list_children();
 	target->pid = fork();
 	if (!target->pid) {
 		close(ends[0]);
@@ -137,7 +164,10 @@ static bool program_goes_on(struct target *target)
 		target->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) :
 							  128 + WTERMSIG(status);
 	}
-	return pid == 0 && nr_stop_signals < (target->program_ended ? 1 : 2);
+	if (pid)
+		return false;
+	return target->program_ended ? !nr_stop_signals && has_orphans(target) :
+				       nr_stop_signals < 2;
 }
 
 bool target_wait(struct target *target, __u64 deadline_ns)
@@ -171,6 +201,7 @@ bool target_wait(struct target *target, __u64 deadline_ns)
 
 void target_close(struct target *target)
 {
+	g_clear_pointer(&target->inherited, g_array_unref);
 	if (target->go_fd >= 0)
 		close(target->go_fd);
 	if (target->pid_fd >= 0)

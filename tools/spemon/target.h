@@ -12,6 +12,7 @@ struct target {
 	int pid_fd; /* for --pid */
 	char **program;
 	int go_fd; /* the program's process waits on this */
+	GArray *inherited; /* children that we had before it, such as a shell's >(reader) */
 	bool program_ended;
 	int exit_status;
 };

@@ -11,7 +11,6 @@
 #include <linux/string.h>
 #else
 #include <string.h>
-#define noinline __attribute__((__noinline__))
 #endif
 
 #include "spe_decoder.h"
@@ -299,6 +298,9 @@ static enum outcome parse_record(struct parse *parse, const struct spe_input *in
 		if (packet.kind == PACKET_END || packet.kind == SPE_TIMESTAMP)
 			return parse->bad_packets ? RECORD_DAMAGED : RECORD_WHOLE;
 	}
+	/* Or endless padding would keep a caller waiting for more of this record. */
+	if (parse->pos - first >= SPE_MAX_RECORD_SIZE)
+		return RECORD_DAMAGED;
 	parse->start = first;
 	return RECORD_UNFINISHED;
 }
@@ -347,8 +349,8 @@ static void remember(struct spe_decoder *decoder, struct parse *parse, const __u
 }
 
 /* Consumes up to one record, packet by packet. */
-static noinline enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
-					   struct mem_sampling_record *record)
+static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input *in,
+				  struct mem_sampling_record *record)
 {
 	struct parse parse = {
 		.start = in->pos,

@@ -26,7 +26,7 @@ static hwaddr translate(SPEState *s, uint64_t va)
     if (get_phys_addr(&s->cpu->env, va, MMU_DATA_STORE, 0, regime, &result,
                       &fault)) {
         spe_violation(s,
-                      "write outside the buffer: %#" PRIx64
+                      "write outside the buffer: 0x%" PRIx64
                       " is not mapped for writing",
                       va);
     }

@@ -21,8 +21,8 @@ void spe_violation(SPEState *s, const char *fmt, ...)
     va_start(args, fmt);
     what = g_strdup_vprintf(fmt, args);
     va_end(args);
-    error_report("illegal use of SPE on CPU %d: %s (PMBPTR %#" PRIx64
-                 ", PMBLIMITR %#" PRIx64 ", PMBSR %#" PRIx64 ")",
+    error_report("illegal use of SPE on CPU %d: %s (PMBPTR 0x%" PRIx64
+                 ", PMBLIMITR 0x%" PRIx64 ", PMBSR 0x%" PRIx64 ")",
                  CPU(s->cpu)->cpu_index, what, s->ptr, s->limitr, s->sr);
     fflush(NULL);
     /* The other CPUs' threads still run, so exit handlers are not safe. */

@@ -65,8 +65,9 @@ static void add_to_page(struct ledger *ledger, const struct cell *cell)
 
 	if (value->task.selected && value->task.tgid > 0 && value->vaddr) {
 		page->pid = value->task.tgid;
-		page->tid = value->task.tid;
-		page->vaddr = value->vaddr & ~(cell->page_size - 1);
+		use->tid = value->task.tid;
+		page->vaddr = (value->vaddr & ~(ledger->profile.machine->page_size - 1)) -
+			      (cell->key.address - paddr);
 	}
 }
 
@@ -130,6 +131,9 @@ GArray *ledger_candidates(const struct ledger *ledger, bool all, double *mean_he
 		if (page->pid && (all || page->was_sampled))
 			g_array_append_val(moves, move);
 		page->was_sampled = false;
+		/* Or pages that were hot long ago would crowd the present ones out. */
+		if (!all)
+			page->usage.counts.est_accesses -= page->usage.counts.est_accesses / 8;
 		bytes += page->pid ? page->evidence.size : 0;
 	}
 	*mean_heat = ratio(ledger->est_misses, bytes) / (double)MAX(ledger->profile.duration_ns, 1);

@@ -17,9 +17,8 @@ struct page {
 	enum outcome permission; /* the last answer, for when its process has ended */
 	bool has_permission;
 
-	/* The last selected thread that used it; pid is 0 if none has. */
+	/* The last selected process that used it; pid is 0 if none has. */
 	pid_t pid;
-	pid_t tid;
 	__u64 vaddr;
 	__s32 first_global_tgid;
 	bool has_several_users;

@@ -64,13 +64,16 @@ static int move_batch(struct permits *permits, struct move **moves, size_t nr, G
 	int targets[BATCH_PAGES], nodes[BATCH_PAGES], error = 0;
 	pid_t pid = page_of_move(*moves)->pid;
 	void *addresses[BATCH_PAGES];
+	bool is_alive = false;
 
 	for (size_t i = 0; i < nr; i++) {
 		addresses[i] = id_key((long)page_of_move(moves[i])->vaddr);
 		targets[i] = moves[i]->target;
+		is_alive = is_alive ||
+			   permits_translate(permits, pid, page_of_move(moves[i])->vaddr);
 	}
 	/* Earlier batches took time, in which the pid may have got a new owner. */
-	if (!permits_translate(permits, pid, page_of_move(*moves)->vaddr))
+	if (!is_alive)
 		error = ESRCH;
 	else if (move_pages(pid, nr, addresses, targets, nodes,
 			    permits->moves_shared ? MPOL_MF_MOVE_ALL : MPOL_MF_MOVE) < 0)

@@ -85,7 +85,7 @@ static struct area parse_area(const char *line)
 	struct area area = { strtoull(line, &rest, 16) };
 
 	rest += strspn(rest, " ");
-	area.policy = g_strndup(rest, strcspn(rest, " \n"));
+	area.policy = g_strndup(rest, strcspn(rest, "\n "));
 	return area;
 }
 
@@ -173,11 +173,25 @@ __u64 permits_translate(struct permits *permits, pid_t pid, __u64 vaddr)
 	return pagemap_look_up(process_of(permits, pid)->pagemap, vaddr).paddr;
 }
 
+/* For a thread that has ended, its process answers. */
+static enum outcome ask_thread(struct permits *permits, pid_t pid, pid_t tid, int target)
+{
+	const struct thread *thread = thread_of(permits, pid, tid);
+
+	if (!*thread->policy)
+		thread = thread_of(permits, pid, pid);
+	if (!*thread->policy)
+		return OUTCOME_GONE;
+	if (thread->allowed_nodes->len && !id_list_has(thread->allowed_nodes, target))
+		return OUTCOME_CPUSET;
+	return memory_policy_allows(thread->policy, target) ? OUTCOME_MOVE : OUTCOME_MEMORY_POLICY;
+}
+
 enum outcome permits_check(struct permits *permits, const struct page *page, int target)
 {
 	struct process *process = process_of(permits, page->pid);
 	struct pagemap_entry entry = pagemap_look_up(process->pagemap, page->vaddr);
-	const struct thread *thread;
+	enum outcome outcome = OUTCOME_MOVE;
 	const char *policy;
 
 	/*
@@ -189,15 +203,16 @@ enum outcome permits_check(struct permits *permits, const struct page *page, int
 	if (!entry.is_exclusive && !permits->moves_shared)
 		return OUTCOME_SHARED;
 
-	thread = thread_of(permits, page->pid, page->tid);
-	if (!*thread->policy)
-		thread = thread_of(permits, page->pid, page->pid);
 	policy = policy_at(process, page->pid, page->vaddr);
-	if (!*policy || !*thread->policy)
+	if (!*policy)
 		return OUTCOME_GONE;
-	if (thread->allowed_nodes->len && !id_list_has(thread->allowed_nodes, target))
-		return OUTCOME_CPUSET;
-	if (!memory_policy_allows(policy, target) || !memory_policy_allows(thread->policy, target))
+	if (!memory_policy_allows(policy, target))
 		return OUTCOME_MEMORY_POLICY;
-	return OUTCOME_MOVE;
+
+	for (size_t i = 0; outcome == OUTCOME_MOVE && i < page->evidence.nr_uses; i++) {
+		if (page->evidence.uses[i].tid)
+			outcome = ask_thread(permits, page->pid, page->evidence.uses[i].tid,
+					     target);
+	}
+	return outcome;
 }

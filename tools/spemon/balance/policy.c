@@ -97,11 +97,14 @@ static enum outcome weigh(const struct policy *policy, struct move *move)
 	const struct node *home = topology_node(policy->topology, page->node);
 	struct use all = sum_uses(page), leader = use_by(page, all.node),
 		   own = use_by(page, page->node);
+	bool is_promoted = id_list_has(policy->promote_from, page->node);
 	double lead;
 
 	move->target = leader.node;
 	move->gain = leader.est_misses - own.est_misses;
-	if (all.nr_misses >= LEAST_SAMPLES && leader.est_misses < LEAST_LEAD_SHARE * all.est_misses)
+	/* Any of its users is nearer than a node that is to be emptied. */
+	if (all.nr_misses >= LEAST_SAMPLES && !is_promoted &&
+	    leader.est_misses < LEAST_LEAD_SHARE * all.est_misses)
 		return OUTCOME_EVENLY_USED;
 	if (leader.node == page->node)
 		return OUTCOME_WELL_PLACED;
@@ -116,7 +119,7 @@ static enum outcome weigh(const struct policy *policy, struct move *move)
 	if (all.est_misses < LEAST_HEAT * policy->mean_heat * (double)page->size *
 				     (double)(policy->now_ns - page->since_ns))
 		return OUTCOME_TOO_COLD;
-	if (!home || (!home->cpus->len && !id_list_has(policy->promote_from, page->node)))
+	if (!home || (!home->cpus->len && !is_promoted))
 		return OUTCOME_CPULESS_NODE;
 	return moved_lately(page, policy->now_ns) ? OUTCOME_MOVED_LATELY : OUTCOME_MOVE;
 }

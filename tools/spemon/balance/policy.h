@@ -29,6 +29,7 @@ enum outcome {
 /* One node's use of a page. Misses are what went past the caches. */
 struct use {
 	int node;
+	int tid; /* the last selected thread there, or 0 */
 	double nr_misses; /* samples */
 	double est_misses;
 	double est_accesses;

@@ -140,7 +140,7 @@ static __u64 ns_of_tick(const struct time_conversion *conversion, __u64 tick)
 	if (conversion->is_short)
 		tick = conversion->cycles + ((tick - conversion->cycles) & conversion->mask);
 	return conversion->zero +
-	       (__u64)((unsigned __int128)tick * conversion->mult >> conversion->shift);
+	       (__u64)((__uint128_t)tick * conversion->mult >> conversion->shift);
 }
 
 static int node_of_address(const struct topology *topology, struct batch *batch, __u64 paddr)

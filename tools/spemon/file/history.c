@@ -12,8 +12,7 @@
 #include "show/text.h"
 
 #define LEAST_CHUNKS 16
-/* Each keeps its chunks alive, so a slow disk must not let them pile up. */
-#define MAX_WAITING 16
+#define MAX_UNSAVED 64
 
 struct snapshot {
 	GArray *chunks;
@@ -92,6 +91,7 @@ static void save(void *job, void *data)
 	g_array_unref(snapshot->chunks);
 	features_clear(&snapshot->features);
 	g_free(snapshot);
+	history->nr_unsaved--;
 }
 
 void history_init(struct history *history, __u64 max_bytes, __u64 max_ns, const char *path,
@@ -136,6 +136,7 @@ void history_add(struct history *history, const struct chunk *chunk)
 {
 	g_queue_push_tail(&history->chunks, g_memdup2(chunk, sizeof(*chunk)));
 	history->bytes += chunk->records->len;
+	history->bytes_since_caught_up += chunk->records->len;
 
 	while (history->chunks.length > 1) {
 		const struct chunk *oldest = g_queue_peek_head(&history->chunks);
@@ -151,8 +152,13 @@ void history_save(struct history *history, struct features *features)
 {
 	struct snapshot *snapshot;
 
-	if (g_thread_pool_unprocessed(history->saver) >= MAX_WAITING) {
-		say("not saving another snapshot: %d are waiting for the disk", MAX_WAITING);
+	if (!history->nr_unsaved)
+		history->bytes_since_caught_up = 0;
+	/* Each keeps its chunks alive, so a slow disk must not let them pile up. */
+	if (history->nr_unsaved >= MAX_UNSAVED ||
+	    history->bytes_since_caught_up > history->max_bytes / 4) {
+		say("not saving another snapshot: %d are waiting for the disk",
+		    history->nr_unsaved);
 		features_clear(features);
 		return;
 	}
@@ -166,5 +172,6 @@ void history_save(struct history *history, struct features *features)
 		g_byte_array_ref(chunk->records);
 		g_array_append_vals(snapshot->chunks, chunk, 1);
 	}
+	history->nr_unsaved++;
 	g_thread_pool_push(history->saver, snapshot, NULL);
 }

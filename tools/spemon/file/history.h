@@ -6,6 +6,8 @@
 #ifndef HISTORY_H
 #define HISTORY_H
 
+#include <stdatomic.h>
+
 #include "file/features.h"
 
 /* For a history that is given by its duration. */
@@ -28,6 +30,8 @@ struct history {
 	const char *path;
 	const struct perf_event_attr *attr;
 	GThreadPool *saver;
+	atomic_int nr_unsaved;
+	__u64 bytes_since_caught_up; /* added since the saver last had nothing to do */
 	unsigned int last_number;
 	bool has_failed;
 };

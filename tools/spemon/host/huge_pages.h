@@ -17,5 +17,7 @@ void huge_pages_close(struct huge_pages *pages);
 
 /* Answers are reused for as long as @now_ns stays the same. */
 __u64 page_size_at(struct huge_pages *pages, __u64 paddr, __u64 now_ns);
+/* Also of smaller folios, which move as one. It is slower. */
+__u64 folio_size_at(struct huge_pages *pages, __u64 paddr, __u64 now_ns);
 
 #endif /* HUGE_PAGES_H */

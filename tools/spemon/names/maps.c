@@ -2,14 +2,18 @@
 /*
  * The address spaces of all processes, through forks and execs.
  */
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "host/kmod.h"
 #include "names/maps.h"
 
 #define REREAD_NS NSEC_PER_SEC
 #define AFTERLIFE_NS (500 * NSEC_PER_MSEC)
+#define SWEEP_NS (10 * NSEC_PER_SEC)
+#define SPARE_STRETCHES 4096
 /* Beyond this many forks without an exec, a child starts with nothing. */
 #define MAX_DEPTH 64
 
@@ -20,6 +24,7 @@ struct image {
 	__u64 start_ns;
 	__u64 end_ns; /* 0 while it may still run */
 	__u64 read_ns; /* from /proc */
+	int nr_read; /* mappings, at that time */
 	GTree *space;
 	struct image *parent;
 	unsigned int depth;
@@ -31,6 +36,7 @@ struct maps {
 	GHashTable *build_ids;
 	struct object *kernel;
 	__u64 last_generation;
+	__u64 swept_ns;
 	bool is_live;
 	char *root;
 };
@@ -139,25 +145,51 @@ void maps_add(struct maps *maps, pid_t pid, __u64 time_ns, struct mapping *mappi
 {
 	struct image *image = image_at(maps, pid, time_ns);
 
-	if (image)
-		space_add(image->space, mapping, time_ns);
+	if (!image)
+		return;
+	/* Unmapped parts pile up. /proc has what is really there. */
+	if (maps->is_live && g_tree_nnodes(image->space) > 2 * image->nr_read + SPARE_STRETCHES) {
+		g_tree_unref(image->space);
+		image->space = space_new();
+		g_clear_pointer(&image->parent, put_image);
+		image->read_ns = 0;
+	}
+	space_add(image->space, mapping, time_ns);
+}
+
+/* The folder has a link for each thread, the dead main one included, and two more. */
+static bool outlives_main_thread(pid_t pid)
+{
+	struct stat threads;
+	char path[32];
+
+	g_snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return !stat(path, &threads) && threads.st_nlink > 3;
 }
 
 void maps_end(struct maps *maps, pid_t pid, __u64 time_ns)
 {
 	struct image *image = image_at(maps, pid, time_ns);
 
-	if (image && !image->end_ns)
+	if (image && !image->end_ns && !(maps->is_live && outlives_main_thread(pid)))
 		image->end_ns = time_ns;
 }
 
 void maps_forget_ended(struct maps *maps, __u64 before_ns)
 {
+	bool sweeps = maps->is_live && before_ns > maps->swept_ns + SWEEP_NS;
 	GHashTableIter iter;
 	GPtrArray *images;
 
+	if (sweeps)
+		maps->swept_ns = before_ns;
 	g_hash_table_iter_init(&iter, maps->images);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&images)) {
+		struct image *newest = images->pdata[images->len - 1];
+
+		/* Its exit may have been lost. */
+		if (sweeps && !newest->end_ns && kill(newest->pid, 0) && errno == ESRCH)
+			newest->end_ns = before_ns;
 		while (images->len) {
 			const struct image *image = images->pdata[0];
 
@@ -188,6 +220,7 @@ static bool read_from_proc(const struct maps *maps, struct image *image)
 
 	image->read_ns = now_ns;
 	mappings = mappings_of_process(image->pid);
+	image->nr_read = (int)mappings->len;
 	for (unsigned int i = 0; i < mappings->len; i++)
 		space_fill(image->space, mappings->pdata[i]);
 	/* Its exit came before we listened, or was lost. */

@@ -29,7 +29,7 @@ struct object {
 	Dwarf *dwarf;
 	GHashTable *places;
 
-	off_t jit_map_size;
+	struct stat jit_map; /* when it was read */
 	__u64 jit_checked_ns;
 };
 
@@ -217,7 +217,7 @@ static void read_elf(struct object *object)
 		symtab_read_elf(object->symtab, object->debug_file.elf);
 }
 
-/* The compiler keeps adding to it. */
+/* Some compilers keep adding to it, and others write it anew. */
 static void refresh_jit_map(struct object *object)
 {
 	__u64 now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -225,7 +225,7 @@ static void refresh_jit_map(struct object *object)
 	FILE *file;
 	int fd;
 
-	if (object->symtab && now_ns < object->jit_checked_ns + NSEC_PER_SEC / 10)
+	if (object->symtab && now_ns < object->jit_checked_ns + NSEC_PER_SEC / 2)
 		return;
 	object->jit_checked_ns = now_ns;
 	object->symtab = object->symtab ?: symtab_new();
@@ -234,10 +234,13 @@ static void refresh_jit_map(struct object *object)
 	if (!file)
 		return;
 
-	if (!fstat(fd, &status) && status.st_size > object->jit_map_size &&
-	    status.st_size <= MAX_JIT_MAP_BYTES && !fseeko(file, object->jit_map_size, SEEK_SET)) {
+	if (!fstat(fd, &status) && status.st_size <= MAX_JIT_MAP_BYTES &&
+	    (status.st_size != object->jit_map.st_size ||
+	     status.st_mtime != object->jit_map.st_mtime)) {
+		symtab_free(object->symtab);
+		object->symtab = symtab_new();
 		symtab_read_jit(object->symtab, file);
-		object->jit_map_size = status.st_size;
+		object->jit_map = status;
 		g_hash_table_remove_all(object->places);
 	}
 	fclose(file);

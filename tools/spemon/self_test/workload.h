@@ -20,9 +20,9 @@ struct workload {
 	unsigned long *words;
 
 	GThread *thread;
-	_Atomic pid_t tid;
+	atomic_int tid;
 	atomic_bool stops;
-	_Atomic __u64 nr_loads;
+	atomic_ullong nr_loads;
 };
 
 /* Picks a CPU that is sampled, and memory on another node if there is one. */

@@ -152,7 +152,10 @@ static void pass_on(void *data, struct cell *cell)
 
 	cell->page_size = live->machine.page_size;
 	if ((live->plan.details & DETAIL_PAGE) && cell->key.is_physical)
-		cell->page_size = page_size_at(live->huge_pages, cell->key.address, live->turn_ns);
+		cell->page_size = (live->plan.wants_folios ? folio_size_at :
+							     page_size_at)(live->huge_pages,
+									   cell->key.address,
+									   live->turn_ns);
 	collection->sink->add(collection->sink->data, cell);
 }
 

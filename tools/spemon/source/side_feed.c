@@ -55,7 +55,8 @@ struct side_feed *side_feed_open(void)
 	struct side_feed *feed = g_new0(struct side_feed, 1);
 	size_t bytes = ALL_BUFFERS_BYTES;
 
-	while (bytes > LEAST_BUFFER_BYTES && bytes * g_get_num_processors() > ALL_BUFFERS_BYTES)
+	while (bytes > LEAST_BUFFER_BYTES &&
+	       bytes * sysconf(_SC_NPROCESSORS_CONF) > ALL_BUFFERS_BYTES)
 		bytes /= 2;
 	feed->queue = side_queue_new();
 	/* libbpf wants a map to put the events in, though no program writes to them. */

@@ -15,6 +15,7 @@ struct plan {
 	enum counted counted;
 	__u32 details;
 	bool keeps_unselected; /* count other tasks too, and only mark them */
+	bool wants_folios; /* as the size of a page */
 };
 
 struct tracker;

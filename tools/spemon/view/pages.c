@@ -24,6 +24,7 @@ struct memory_row {
 	__s64 main_process;
 	__u64 main_est_accesses;
 	struct spot spot; /* the main user's */
+	bool is_costly;
 };
 
 /* A file or a shared segment is one mapping, whoever maps it wherever. */
@@ -87,10 +88,26 @@ static void clear(void *data)
 	spot_clear(&row->spot);
 }
 
+/* In a real program the hottest mappings are its stacks, which cost nothing. */
+static void finish(struct report *report)
+{
+	__u64 all_wait = report->analysis->profile.total.counts.est_wait_cycles;
+
+	for (unsigned int i = 0; report->analysis->by == BY_MAPPING && i < report->rows->len; i++) {
+		struct memory_row *row = report->rows->pdata[i];
+
+		row->is_costly = ratio(row->usage.counts.est_crossed_wait_cycles, all_wait) >=
+				 LEAST_SHARE_OF_WAIT;
+	}
+}
+
 static int compare(const void *left, const void *right)
 {
 	const struct memory_key *a = tally_key_of(left), *b = tally_key_of(right);
 
+	if (((const struct memory_row *)left)->is_costly ||
+	    ((const struct memory_row *)right)->is_costly)
+		return usage_compare_cost(left, right);
 	return usage_compare_heat(left, right) ?: COMPARE(a->address, b->address);
 }
 
@@ -143,7 +160,8 @@ const struct view pages_view = {
 	.name = "pages",
 	.help = "Show the hottest pages, where they live and which nodes use them.\v"
 		"A page is known by its physical address, so one that many processes share is\n"
-		"one row. So is a huge page. PID, VADDR and NAME are those of its main user.\n\n"
+		"one row. So is a huge page. PID, VADDR and NAME are those of its main user.\n"
+		"Mappings that cause much waiting for other nodes come before hotter ones.\n\n"
 		"Examples:\n"
 		"  spemon pages -p 1234 5 1      one process's pages, over five seconds\n"
 		"  spemon pages --by mapping     each file and segment, summed by node",
@@ -153,6 +171,7 @@ const struct view pages_view = {
 	.default_rows = 15,
 	.columns = columns,
 	.add = add,
+	.finish = finish,
 	.compare = compare,
 	.describe = describe,
 };

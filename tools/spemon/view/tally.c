@@ -147,3 +147,8 @@ const void *tally_key_of(const void *row)
 {
 	return entry_of(row)->key;
 }
+
+bool tally_is_half_full(const struct tally *tally)
+{
+	return tally->bytes > tally->max_bytes / 2;
+}

@@ -21,6 +21,7 @@ void tally_free(struct tally *tally);
 
 /* A new row is zeroed. The call may free any other row. */
 void *tally_row(struct tally *tally, const void *key);
+bool tally_is_half_full(const struct tally *tally);
 /* NULL if there is none. */
 void *tally_find(const struct tally *tally, const void *key);
 /* Accounts for memory that @row points to. */

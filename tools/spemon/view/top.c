@@ -9,8 +9,7 @@
 
 #include "view/view.h"
 
-/* A wait matters if it is 2% of all memory wait, and 1% of a 3 GHz core. */
-#define LEAST_SHARE_OF_WAIT 0.02
+/* To matter, a wait must also take 1% of a 3 GHz core. */
 #define LEAST_CYCLES_PER_SECOND 30e6
 
 struct thread_key {
@@ -88,14 +87,29 @@ static void clear(void *row)
 	g_ref_string_release(((struct top_row *)row)->cgroup);
 }
 
+static struct thread_key key_of_group(const struct cell *cell, enum top_grouping by)
+{
+	struct group group = group_of(cell, by);
+	struct thread_key key = { group.id, group.id, UNKNOWN_ID - 1, group.global_id };
+
+	if (by == BY_COMM)
+		memcpy(&key, group.comm, COMM_SIZE);
+	return key;
+}
+
 static void add(struct analysis *analysis, const struct cell *cell)
 {
 	const struct cell_value *value = &cell->value;
 	const struct topology *topology = &analysis->profile.machine->topology;
 	struct thread_key key = { value->task.start_ns, cell->key.cgroup_id, cell->key.global_tid,
 				  value->task.global_tgid };
-	struct top_row *row = tally_row(analysis->tally, &key);
+	struct top_row *row;
 
+	/* Many short tasks, each too small to be kept, may be the largest group together. */
+	if (analysis->by != BY_THREAD && tally_is_half_full(analysis->tally) &&
+	    !tally_find(analysis->tally, &key))
+		key = key_of_group(cell, analysis->by);
+	row = tally_row(analysis->tally, &key);
 	usage_add(&row->usage, cell);
 	latencies_merge(&row->latencies, &value->latencies);
 	row->est_by_reach[topology_reach(topology, cell->key.cpu_node, cell->key.mem_node)] +=

@@ -10,6 +10,8 @@
 
 /* With fewer samples a share can be off by ten points. */
 #define ENOUGH_SAMPLES 100
+/* A wait for other nodes does not matter below this share of all memory wait. */
+#define LEAST_SHARE_OF_WAIT 0.02
 
 struct cell {
 	struct cell_key key;

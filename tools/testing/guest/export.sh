@@ -22,8 +22,7 @@ scrape() {
 }
 
 start_export() {
-	spemon export --period 1024 "$@" 0.2 &
-	tool=$!
+	spemon export --period 1024 0.2 &
 	eventually scrape
 }
 
@@ -52,7 +51,7 @@ test_weighted_counters_by_pod_and_promtool_agrees() {
 	expect_between "$(metric "$remote")" 4850000 5700000
 	expect_match "$(cat metrics)" "pod_uid=\"$UID_OF_POD\",container_id=\"$CONTAINER\""
 	expect_match "$(cat metrics)" 'cgroup="/odd \\"name'
-	promtool check metrics <metrics
+	promtool check metrics < <(cat metrics)
 
 	rmdir "$CGROUPS/$POD/"*.scope
 	eventually metric_is "$remote" 0

@@ -116,6 +116,7 @@ view() {
 # start_view FILE COMMAND [OPTION...]
 start_view() {
 	env --default-signal=INT spemon "$2" --json "${@:3}" 0.3 >"$1" &
+	# shellcheck disable=SC2034 # for the caller
 	tool=$!
 	eventually test -s "$1"
 }

@@ -114,15 +114,15 @@ test_perf_reads_our_file() {
 		sh -c 'planted remote-line 2000000; planted shared-lines 1000000'
 	expect_agreement
 	total=$(jq .samples out)
-	perf report -i data --stdio -n --sort comm,dso,sym >report
-	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' report)" "$total" "perf report's count"
-	expect_match "$(cat report)" 'planted +planted +\[\.\] read_both'
-	perf mem report -i data --stdio --sort mem,symbol_daddr >mem
-	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' mem)" "$total" "perf mem's count"
-	expect_match "$(cat mem)" 'Remote.* hit'
-	perf c2c report -i data --stdio >c2c
-	expect_match "$(cat c2c)" "Total records +: +$total$"
-	expect_match "$(cat c2c)" write_shared
+	perf report -i data --stdio -n --sort comm,dso,sym >report.txt
+	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' report.txt)" "$total" "perf report's count"
+	expect_match "$(cat report.txt)" 'planted +planted +\[\.\] read_both'
+	perf mem report -i data --stdio --sort mem,symbol_daddr >mem.txt
+	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' mem.txt)" "$total" "perf mem's count"
+	expect_match "$(cat mem.txt)" 'Remote.* hit'
+	perf c2c report -i data --stdio >c2c.txt
+	expect_match "$(cat c2c.txt)" "Total records +: +$total$"
+	expect_match "$(cat c2c.txt)" write_shared
 	expect_match "$(perf buildid-list -i data)" '^[0-9a-f]{40} /usr/bin/planted'
 	expect_match "$(perf report -i data --header-only -I)" 'node1 cpu list : 2-3'
 }

@@ -12,7 +12,7 @@ set_up() {
 	any_driver
 	trap 'as_nobody pg_ctl -s stop -m immediate; echo 0 >/proc/sys/vm/nr_hugepages' EXIT
 	chmod 1777 /dev/shm .
-	[ -d "$PGDATA" ] || as_nobody initdb --no-sync --locale=C -c timezone=GMT -c log_timezone=GMT
+	[ -d "$PGDATA" ] || as_nobody env TZ=UTC0 initdb --no-sync --locale=C >/dev/null
 }
 
 # Loads the table from node 0, and only then moves the server to node 1.
@@ -33,7 +33,7 @@ lead_to_the_segment() {
 	kill $!
 
 	expect_json top.json '.[0] | .crossing_matters and .rows[0].comm == "postgres"'
-	jq -r '.rows[:4][] | "# \(.mapping): \(.samples) samples, \(.remote) remote"' pages.json
+	jq -r '.rows[:4][] | "# \(.mapping): \(.samples) samples, \(.remote) remote, \(.est_crossed_wait_cycles) cycles"' pages.json
 	expect_json pages.json ".[0].rows[0] | .mapping == \"$2 (deleted)\" and .page_size == $3 and
 		.size > 32 * 1048576 and .mem_node == 0 and .nr_processes >= 2 and .remote > .samples * 0.8"
 }

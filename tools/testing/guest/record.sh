@@ -106,6 +106,7 @@ test_a_full_disk_too() {
 test_a_file_is_replaced_only_on_request() {
 	echo precious >data
 	expect_refusal 1 'there is no process' spemon record -f -o data -p 29999
+	expect_refusal 1 'cannot run no-such' spemon record -f -o data -- no-such
 	expect_equal "$(cat data)" precious
 	spemon record -f -o data -- true
 	expect_equal "$(head -c 8 data) $(stat -c %a data)" "PERFILE2 600"

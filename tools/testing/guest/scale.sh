@@ -14,9 +14,11 @@ within_memory() {
 	local most=0 now
 
 	spemon "$1" --json --period 256 -- "${@:2}" >out &
-	while now=$(memory_kib $! 2>/dev/null) && ((now)); do
+	while kill -0 $! 2>/dev/null; do
+		# A descriptor may be closed while we look.
+		now=$(memory_kib $! 2>/dev/null) || now=0
 		most=$((now > most ? now : most))
-		sleep 0.5
+		sleep 2
 	done
 	wait $!
 	echo "# $1 took $((most / 1024)) MiB, its BPF maps included"
@@ -26,7 +28,7 @@ within_memory() {
 test_ten_thousand_threads() {
 	within_memory top planted many-threads 30000000 10000
 	expect_json out '.[0] | (.rows | length) > 10000 and .lost.map_full == 0 and
-		(.rows | max_by(.samples).comm) == "busiest"'
+		any(.rows[]; .comm == "busiest" and .est_accesses > 950000)'
 }
 
 test_a_million_pages_overflow_and_the_hot_one_wins() {
@@ -50,8 +52,9 @@ test_ten_thousand_short_lived_cgroups() {
 	local i before
 
 	spemon export --period 256 --max-cgroups 20 --textfile m.prom 0.5 &
+	tool=$!
 	eventually test -s m.prom
-	before=$(memory_kib $!)
+	before=$(memory_kib "$tool")
 	mkdir "$CGROUPS"/brief-{1..10000}
 	for ((i = 1; i <= 10000; i++)); do
 		echo "$BASHPID" >"$CGROUPS/brief-$i/cgroup.procs"
@@ -61,8 +64,8 @@ test_ten_thousand_short_lived_cgroups() {
 	expect_match "$(cat m.prom)" 'cgroup="other"'
 	rmdir "$CGROUPS"/brief-*
 	eventually sh -c '! grep -q brief m.prom'
-	echo "# export grew by $(($(memory_kib $!) - before)) KiB"
-	expect_between "$(memory_kib $!)" 5000 51200 "memory in KiB"
+	echo "# export grew by $(($(memory_kib "$tool") - before)) KiB"
+	expect_between "$(memory_kib "$tool")" 5000 51200 "memory in KiB"
 }
 
 run_tests

@@ -83,6 +83,12 @@ test_a_program_is_followed_until_its_orphans_end() {
 	expect_json top.json 'length == 1 and .[0].rows[0].comm == "orphan"'
 }
 
+test_a_child_that_spemon_inherited_is_not_waited_for() {
+	sh -c 'sleep 1000 & echo $! >sleeper; exec spemon top --json -- true' >top.json
+	kill "$(cat sleeper)"
+	expect_json top.json 'length == 1'
+}
+
 test_a_signal_is_passed_on_to_the_program() {
 	local status=0
 

@@ -29,10 +29,10 @@ test_a_huge_page_is_one_row() {
 	expect_json out '.[0].rows[0] | .size == 2097152 and .vaddr == "0x100000000" and .samples > 1700'
 }
 
-test_mappings_are_summed_by_node() {
+test_mappings_are_summed_by_node_and_the_costly_one_leads() {
 	view pages --by mapping -- planted remote-line 4000000
 	expect_json out '.[0].rows[:2] | map([.vaddr, .size, .mem_node, (.est_loads / 1e6 | round)]) ==
-		[["0x100000000", 2097152, 0, 3], ["0x200000000", 2097152, 1, 1]]'
+		[["0x200000000", 2097152, 1, 1], ["0x100000000", 2097152, 0, 3]]'
 }
 
 test_the_remote_line_comes_first() {
@@ -96,8 +96,8 @@ test_allocations_for_another_node_without_spe() {
 		.cross_node_bytes == 128000'
 	expect_at_least "$(grep -c 'call_site=allocate_on_node.* node=1 ' "$TRACING/trace")" 1000
 
-	spemon allocs --json -- taskset -c 0 sh -c 'for node in 0 -1; do
-		echo $node >/sys/module/test_allocs/parameters/node; done' >out
+	spemon allocs --json -- taskset -c 0 sh -c 'cd /sys/module/test_allocs/parameters
+		echo 0 >node; echo -1 >node' >out
 	expect_json out '.[0] | .allocs > 2000 and all(.rows[]; .function != "allocate_on_node")'
 	[ ! -e /sys/module/mm_spe ]
 }

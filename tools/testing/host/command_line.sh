@@ -105,6 +105,9 @@ test_decode_goes_on_after_damage() {
 	expect_refusal 1 '2 bad packets, 1 records lost, 2 decoded' spemon decode damaged
 	expect_json refusal.out 'length == 2 and .[0] == .[1]'
 
+	{ printf '\xb0\0\0\0\0\0\0\0\0' && head -c 600000 /dev/zero && printf %b "$LOAD"; } >zeroed
+	expect_refusal 1 '1 records lost, 1 decoded' spemon decode zeroed
+
 	printf %b "$LOAD" '\xb0\0\0' >short
 	expect_refusal 0 'ends inside a record' spemon decode short
 	expect_json refusal.out 'length == 1'

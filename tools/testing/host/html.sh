@@ -5,6 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 # Frames the page, clicks on a title twice, and writes down what the browser has.
+# shellcheck disable=SC2016 # JavaScript
 PROBE='<iframe src="page.html" onload="
 	const page = this.contentDocument, table = page.querySelector(`table.sortable`);
 	const title = [...table.tHead.rows[0].cells].find(cell => cell.textContent == `SAMPLES`);

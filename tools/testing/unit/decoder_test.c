@@ -38,7 +38,9 @@ static size_t decode(const __u8 *bytes, size_t size)
 }
 
 #define DECODE(...) decode((const __u8[]){ __VA_ARGS__ }, sizeof((const __u8[]){ __VA_ARGS__ }))
-#define PC 0xb0, 0x00, 0x10, 0, 0, 0, 0, 0, 0x80
+/* A PC packet. */
+#define PC PACKET(0xb0, 0x00, 0x10, 0, 0, 0, 0, 0, 0x80)
+#define PACKET(...) __VA_ARGS__
 
 static __u64 expected_pc(__u64 payload)
 {

@@ -160,6 +160,7 @@ TEST(a_node_without_cpus_is_emptied_only_when_named)
 	pages[0].node = 3;
 	assert_int_equal(decide(1), OUTCOME_CPULESS_NODE);
 	g_array_append_val(promoted, pages[0].node);
+	miss(0, 2, 90, 1000);
 	assert_int_equal(decide(1), OUTCOME_MOVE);
 }
 

@@ -132,6 +132,18 @@ TEST(a_reused_id_has_a_new_row_and_a_renamed_thread_has_not)
 	expect(0, "samples", "7");
 }
 
+TEST(many_small_threads_count_for_their_group_when_the_table_is_full)
+{
+	begin(&top_view, 100000);
+	analysis->by = BY_COMM;
+	add(make_cell(10, "server", 0, 1000, 1));
+	for (int tid = 100; tid < 5100; tid++)
+		add(make_cell(tid, "cc1", 0, 1, 1));
+	sum_up(BY_COMM, 2);
+	expect(0, "comm", "cc1");
+	expect(0, "samples", "5000");
+}
+
 TEST(missing_addresses_are_not_taken_for_devices)
 {
 	struct cell cell = make_cell(11, "a", -1, 100, 1);
@@ -228,6 +240,7 @@ int main(void)
 		CLEAN_CASE(the_longest_crossed_wait_comes_first_and_may_not_matter),
 		CLEAN_CASE(groups_by_process_and_by_name),
 		CLEAN_CASE(a_reused_id_has_a_new_row_and_a_renamed_thread_has_not),
+		CLEAN_CASE(many_small_threads_count_for_their_group_when_the_table_is_full),
 		CLEAN_CASE(missing_addresses_are_not_taken_for_devices),
 		CLEAN_CASE(a_full_table_keeps_the_hot_rows_and_counts_the_rest),
 		CLEAN_CASE(sharing_needs_two_threads_on_two_cpus_at_once),

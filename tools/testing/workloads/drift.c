@@ -104,7 +104,7 @@ static void pin(void)
 
 		if (pipe(ends) || fcntl(ends[1], F_SETPIPE_SZ, piece) < 0 ||
 		    vmsplice(ends[1], &part, 1, 0) != (ssize_t)piece)
-			err(1, "cannot pin the memory");
+			err(1, "vmsplice");
 	}
 }
 
