@@ -17,7 +17,7 @@ installed_modules = $(DESTDIR)/lib/modules/$(release)/updates/mm_spe
 files = tools/packaging/files $(1) "$(DESTDIR)" "$(PREFIX)"
 
 .PHONY: all programs modules modules_install install uninstall deb deb-arm64 demo test test-full \
-	test-install lint format bench fuzz clean help
+	test-long lint format bench fuzz clean help
 
 all: programs $(if $(with_modules),modules) ## spemon and the samples; on arm64 the modules too
 ifneq ($(on_arm64),)
@@ -26,7 +26,7 @@ endif
 
 programs:
 	@tools/lab/host-packages build
-	@$(MAKE) -f tools/programs.mk
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) -f tools/programs.mk
 
 # Kbuild writes beside the sources, so it gets a tree of links to them.
 modules: ## the modules, for the kernel whose headers are in KDIR
@@ -74,8 +74,8 @@ test: ## the unit tests, and the guest tests on Linux 6.12
 test-full: test ## those, then every other kernel and machine
 	@tools/testing/run --add slow
 
-test-install: ## install and remove it in a guest, both ways; too slow for CI
-	@tools/testing/run install
+test-long: ## installing in a guest, PostgreSQL and great numbers; too slow for CI
+	@tools/testing/run long
 
 lint: ## checkpatch, clang-format, shellcheck, sparse and clang-tidy
 	@tools/testing/lint

@@ -7,6 +7,8 @@
 set_up() {
 	fresh_driver
 	put budget_permille 10
+	put cpus 1
+	taskset -pc 0 "$BASHPID"
 }
 
 # A BPF program that takes some 20,000 instructions a record.
@@ -27,7 +29,7 @@ test_a_slow_program_settles_at_the_budget_and_estimates_stay_true() {
 		done; kill -0 \$! && wait" >out
 	busy=$(awk 'NR == 1 { t = $1; b = $3 } END { print ($3 - b) / ($1 - t) / 1e6 }' moments)
 	jq -r --arg busy "$busy" '"# \($busy) permille at period \(.period); the estimate is " +
-		"\(.rows[0].est_accesses / 8e5 | round / 10)% of the truth"' out
+		"\(.rows | max_by(.est_accesses).est_accesses / 8e5 | round / 10)% of the truth"' out
 	expect_between "$busy" 7.5 12.5 "the cost in the third second, in permille,"
 	expect_json out '.[0] | .asked_period == 1024 and .period > 100000 and
 		(.rows | max_by(.est_accesses).est_accesses / 800000000 | . > 0.95 and . < 1.05)'
