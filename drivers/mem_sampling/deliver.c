@@ -75,13 +75,12 @@ static unsigned int keep_wanted(struct mem_sampling_record *records, unsigned in
 
 /* Sets the time, the period and the CPU. */
 static void stamp(struct ms_cpu *state, struct mem_sampling_record *records, unsigned int nr,
-		  const struct mem_sampling_span *from)
+		  const struct mem_sampling_span *from, struct moment now)
 {
 	/* Copies, which the compiler knows that no store to a record changes. */
 	const struct mem_sampling_span span = *from;
 	u64 newest_ns = state->newest_ns, scale = tick_scale;
 	unsigned int cpu = smp_processor_id();
-	struct moment now = read_clocks();
 	struct mem_sampling_record *record;
 	int cpu_node = cpu_to_node(cpu);
 
@@ -125,10 +124,11 @@ void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
 			 const struct mem_sampling_span *span)
 {
 	struct ms_cpu *state = this_cpu_ptr(&ms_cpus);
+	struct moment now = read_clocks();
 	unsigned int i, kept;
 
 	/* Those that are not wanted cost time too, so the governor must see it pass. */
-	stamp(state, records, nr, span);
+	stamp(state, records, nr, span, now);
 	kept = keep_wanted(records, nr, &span->config);
 	state->stats.filtered += nr - kept;
 	state->stats.unattributed += ms_attribute_tasks(state->tasks, records, kept, span);
@@ -145,7 +145,7 @@ void mem_sampling_submit(struct mem_sampling_record *records, unsigned int nr,
 	}
 	call_back(records, kept);
 	if (nr)
-		ms_govern(state, nr, span->config.period);
+		ms_govern(state, nr, span->config.period, ktime_get_mono_fast_ns() - now.ns);
 }
 EXPORT_SYMBOL_GPL(mem_sampling_submit);
 

@@ -12,7 +12,7 @@
 #include "internal.h"
 
 #define WINDOW_NS (200 * NSEC_PER_MSEC)
-/* With fewer, the cost is that of waking up, and a longer period cannot help. */
+/* Fewer tell too little of what a sample costs. */
 #define LEAST_SAMPLES 16
 
 static void open_window(struct ms_cpu *state)
@@ -21,6 +21,7 @@ static void open_window(struct ms_cpu *state)
 
 	governor->since_ns = state->newest_ns;
 	governor->busy_before_ns = state->stats.busy_ns;
+	governor->delivery_ns = 0;
 	governor->nr_samples = 0;
 	governor->sum_of_periods = 0;
 }
@@ -46,15 +47,20 @@ void ms_governor_reset(struct ms_cpu *state, u32 period, u32 budget_permille)
 	governor->since_ns = ktime_get_mono_fast_ns();
 }
 
+/*
+ * Waking up costs the same at any period. Where that alone uses up the budget,
+ * delivery still gets half of it, or the period would grow in vain for ever.
+ */
 static u32 affordable_period(const struct ms_governor *governor, u64 busy_ns, u64 window_ns)
 {
 	u64 allowed_ns = max(window_ns / 1000 * governor->budget_permille, 1ULL);
+	u64 cost_ns = min(busy_ns, 2 * governor->delivery_ns);
 	u64 period = governor->period;
 
 	if (governor->nr_samples)
 		period = div64_u64(governor->sum_of_periods, governor->nr_samples);
 	/* In 1024ths, and limited so that the product cannot overflow. */
-	period = period * min(div64_u64(busy_ns << 10, allowed_ns), 1ULL << 30) >> 10;
+	period = period * min(div64_u64(cost_ns << 10, allowed_ns), 1ULL << 30) >> 10;
 	return ms_round_period(
 		clamp_t(u64, period, governor->asked_period, MEM_SAMPLING_MAX_PERIOD));
 }
@@ -85,15 +91,16 @@ static void adjust(struct ms_cpu *state, bool in_pass)
 }
 
 /*
- * Counts the thread's time, and @nr samples of @period each. The thread calls
- * it with none when it wakes, and then after each batch.
+ * Counts the thread's time, and @nr samples of @period each whose delivery took
+ * @delivery_ns. The thread calls it with none when it wakes, and after each batch.
  */
-void ms_govern(struct ms_cpu *state, unsigned int nr, u32 period)
+void ms_govern(struct ms_cpu *state, unsigned int nr, u32 period, u64 delivery_ns)
 {
 	struct ms_governor *governor = &state->governor;
 
 	local_irq_disable();
 	count_busy_time(state);
+	governor->delivery_ns += delivery_ns;
 	governor->nr_samples += nr;
 	governor->sum_of_periods += (u64)nr * period;
 	if (governor->budget_permille)

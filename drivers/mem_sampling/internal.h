@@ -30,6 +30,7 @@ struct ms_governor {
 	/* The window that is being measured. */
 	u64 since_ns;
 	u64 busy_before_ns;
+	u64 delivery_ns;
 	u64 nr_samples;
 	u64 sum_of_periods;
 };
@@ -125,7 +126,7 @@ int ms_flush_all(void);
 /* governor.c */
 #define MS_MAX_BUDGET_PERMILLE 1000
 void ms_governor_reset(struct ms_cpu *state, u32 period, u32 budget_permille);
-void ms_govern(struct ms_cpu *state, unsigned int nr, u32 period);
+void ms_govern(struct ms_cpu *state, unsigned int nr, u32 period, u64 delivery_ns);
 
 /* stats.c */
 void ms_sum_stats(struct mem_sampling_stats *sum);

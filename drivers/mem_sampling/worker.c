@@ -109,7 +109,7 @@ static void work(unsigned int cpu)
 	WRITE_ONCE(state->has_closed_buffer, false);
 	mutex_lock(&state->lock);
 	if (state->active) {
-		ms_govern(state, 0, 0);
+		ms_govern(state, 0, 0, 0);
 		/* Before a flush too, so that it finds a free buffer. */
 		ms_source->drain();
 		if (ticket != state->flushes_done)

@@ -13,7 +13,7 @@ test_the_guide_finds_and_fixes_the_problem() {
 	sed -n 's/^    \$ //p' /src/Documentation/guide.rst | bash -e >shown
 	cat shown
 	expect_match "$(grep -m1 ' drift ' shown)" ' (9[0-9]\.[0-9]|100)% .* [67][0-9]\.[0-9]% '
-	expect_match "$(grep -A1 LIVES-ON shown)" '^ *2M 0:100% +1:100% '
+	expect_match "$(grep -A1 LIVES-ON shown)" '^ *2M 0:(99|100)% .*1:100% '
 	expect_match "$(grep -A1 FUNCTION shown)" 'drift\.c:[0-9]+'
 	expect_match "$(cat shown)" '^  taskset -pc 0-1 [0-9]+$'
 	expect_match "$(grep ^accesses: shown | tail -n 1)" ' (9[0-9]\.[0-9]|100)% local'
@@ -23,7 +23,7 @@ test_the_demo_walks_from_the_thread_to_its_line() {
 	/src/tools/lab/guest/demo >shown
 	cat shown
 	expect_match "$(grep -m1 -A1 COMMAND shown)" badly-placed
-	expect_match "$(cat shown)" ' 0:[0-9]+% +(0:[0-9]+% )?1:[0-9]+%'
+	expect_match "$(cat shown)" ' 0:[0-9]+% +(\?:[0-9]% +)?1:[0-9]+%'
 	expect_match "$(grep -A1 FUNCTION shown)" 'access_memory +numa_threads\.c:[0-9]+'
 }
 

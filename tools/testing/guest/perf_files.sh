@@ -120,7 +120,7 @@ test_perf_reads_our_file() {
 	perf mem report -i data --stdio --sort mem,symbol_daddr >mem.txt
 	expect_equal "$(awk '/%/ && !/^#/ { n += $2 } END { print n }' mem.txt)" "$total" "perf mem's count"
 	expect_match "$(cat mem.txt)" 'Remote.* hit'
-	perf c2c report -i data --stdio >c2c.txt
+	perf c2c report -i data --stdio --no-source >c2c.txt
 	expect_match "$(cat c2c.txt)" "Total records +: +$total$"
 	expect_match "$(cat c2c.txt)" write_shared
 	expect_match "$(perf buildid-list -i data)" '^[0-9a-f]{40} /usr/bin/planted'
