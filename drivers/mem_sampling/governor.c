@@ -49,12 +49,13 @@ void ms_governor_reset(struct ms_cpu *state, u32 period, u32 budget_permille)
 
 /*
  * Waking up costs the same at any period. Where that alone uses up the budget,
- * delivery still gets half of it, or the period would grow in vain for ever.
+ * delivery still gets a third of it, or the period would grow in vain for ever.
+ * Decoding takes less than twice as long as delivery, so it is covered too.
  */
 static u32 affordable_period(const struct ms_governor *governor, u64 busy_ns, u64 window_ns)
 {
 	u64 allowed_ns = max(window_ns / 1000 * governor->budget_permille, 1ULL);
-	u64 cost_ns = min(busy_ns, 2 * governor->delivery_ns);
+	u64 cost_ns = min(busy_ns, 3 * governor->delivery_ns);
 	u64 period = governor->period;
 
 	if (governor->nr_samples)
