@@ -13,11 +13,11 @@
 
 static const char style[] =
 	":root{color-scheme:light dark;--local:#2a8f5b;--remote:#e8a23a;--crossed:#cf3f35;--line:#8884}"
-	"body{font:14px/1.45 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em}"
+	"body{font:14px/1.45 system-ui,sans-serif;max-width:1300px;margin:2em auto;padding:0 1em}"
 	"h1{font-size:1.5em;margin-bottom:.2em}h2{font-size:1.15em;margin:1.8em 0 .3em}p{margin:.15em 0}"
 	".scroll{overflow:auto;max-height:30em}table{border-collapse:collapse}"
-	"th,td{padding:.2em .6em;text-align:left;vertical-align:top;border-bottom:1px solid var(--line)}"
-	".number,.matrix td{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}"
+	"th,td{padding:.2em .6em;text-align:left;white-space:nowrap;border-bottom:1px solid var(--line)}"
+	".number,.matrix td{text-align:right;font-variant-numeric:tabular-nums}"
 	".matrix td{padding:.7em 1em}.sortable>thead th{cursor:pointer;position:sticky;top:0;background:Canvas}"
 	"th[aria-sort=descending]:after{content:' \\25be'}th[aria-sort=ascending]:after{content:' \\25b4'}"
 	"td table{font-size:.9em}td td,td th{border:0;padding:0 .4em}"

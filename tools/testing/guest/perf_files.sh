@@ -30,7 +30,7 @@ record() {
 # Every sample's thread and addresses, and report's totals for each thread.
 # expect_agreement [PERF_SCRIPT_OPTION...]
 expect_agreement() {
-	perf script -i "${PIPED:-data}" "$@" -F tid,addr,ip,phys_addr <data |
+	perf script -i "${PIPED:-data}" "$@" -F tid,addr,ip,phys_addr < <(cat data) |
 		awk '{ print $1, $2, $3, $4 }' | sort >perfs
 	spemon decode data | jq -r 'select(.op > 0) | [.context_id, (.virt_addr, .from_ip, .phys_addr |
 		(. // "0x0")[2:])] | join(" ")' | sort >ours
