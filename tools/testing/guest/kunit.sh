@@ -4,10 +4,14 @@
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+set_up() {
+	any_driver
+}
+
 # run_suite MODULE SUITE NR_TESTS
 run_suite() {
 	modprobe "$1"
-	expect_match "$(cat "/sys/kernel/debug/kunit/$2/results")" "^# $2: pass:$3 fail:0 skip:0"
+	expect_match "$(dmesg)" "# $2: pass:$3 fail:0 skip:0"
 }
 
 test_decoder() {

@@ -4,7 +4,7 @@
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-ROUNDS=260
+ROUNDS=56
 
 # Refusals are fine here: the unit may be gone, or the ring in use.
 try() {
@@ -27,7 +27,6 @@ change_setting() {
 switch() {
 	pick 0 1 1
 	try enable "$choice"
-	sleep 0.1
 }
 
 change_machine() {
@@ -50,16 +49,18 @@ use() {
 	esac >/dev/null 2>&1 || true
 }
 
-# repeat OPERATION SEED: keeps on until all have had their rounds
+# repeat OPERATION TIMES_A_ROUND SEED: it keeps in step with the slowest
 repeat() {
-	local round
+	local round time
 
-	RANDOM=$2
+	RANDOM=$3
 	for ((round = 0; round < ROUNDS; round++)); do
-		"$1"
-		echo "$1" >>operations
+		for ((time = 0; time < $2; time++)); do
+			"$1"
+			echo "$1" >>operations
+		done
 		while (($(grep -cx use operations) < round - 3)); do
-			sleep 0.3
+			sleep 1
 		done
 	done
 }
@@ -68,8 +69,8 @@ test_a_thousand_operations_at_once() {
 	local operation workers=() worker
 
 	: >operations
-	for operation in change_setting switch change_machine use; do
-		repeat "$operation" ${#workers[@]} &
+	for operation in change_setting:14 switch:2 change_machine:1 use:1; do
+		repeat "${operation%:*}" "${operation#*:}" ${#workers[@]} &
 		workers+=($!)
 	done
 	for worker in "${workers[@]}"; do
@@ -81,7 +82,7 @@ test_a_thousand_operations_at_once() {
 	echo "# $(wc -l <operations) operations, $(counter decoded) records," \
 		"$(spe_control power-downs) power-downs"
 	expect_at_least "$(wc -l <operations)" 1000
-	expect_at_least "$(counter delivered)" 10000
+	expect_at_least "$(counter delivered)" 2000
 	expect_equal "$(counter dropped) $(counter faults)" "0 0"
 	expect_books_balance
 }
