@@ -328,12 +328,19 @@ TEST(a_record_that_lost_its_end_does_not_take_the_next_along)
 TEST(a_record_cannot_be_endless)
 {
 	static __u8 bytes[3 * SPE_MAX_RECORD_SIZE];
-	struct spe_input input = { bytes, sizeof(bytes), .continues = true };
+	struct spe_input input = { bytes, sizeof(bytes) - 2, .continues = true };
 
 	memset(bytes, 0x49, sizeof(bytes));
 	assert_int_equal(spe_decode(&decoder, &input, decoded, 1), 0);
 	assert_int_equal(input.damaged, 2);
 	assert_int_equal(input.pos, 2 * SPE_MAX_RECORD_SIZE);
+
+	/* Nor can it by padding. */
+	memset(bytes + 2, 0, sizeof(bytes) - 2);
+	input = (struct spe_input){ bytes, sizeof(bytes), .continues = true };
+	assert_int_equal(spe_decode(&decoder, &input, decoded, 1), 0);
+	assert_int_equal(input.damaged, 1);
+	assert_int_equal(input.pos, sizeof(bytes));
 }
 
 TEST(padding_before_a_record_can_be_of_any_length)
