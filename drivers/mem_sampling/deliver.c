@@ -6,7 +6,7 @@
 #include <linux/export.h>
 #include <linux/math64.h>
 #include <linux/rculist.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "internal.h"
 

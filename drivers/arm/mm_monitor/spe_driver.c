@@ -113,11 +113,18 @@ static int spe_prepare(unsigned int cpu, struct mem_sampling_stats *stats)
 	return spe_unit_prepare(cpu, spe_irq, stats);
 }
 
+static void clear_stale_event(void *unused)
+{
+	spe_hw_clear_stale_event();
+}
+
 static int take_device(struct platform_device *pdev)
 {
 	const char *obstacle;
 	int irq, err;
 
+	/* Merely mapping a partitioned interrupt unmasks it, with no handler yet. */
+	on_each_cpu(clear_stale_event, NULL, true);
 	irq = compat_get_percpu_irq(pdev, &spe_cpus);
 	if (irq < 0)
 		return irq;

@@ -124,6 +124,18 @@ void spe_hw_reset(void)
 	clear_status();
 }
 
+/* The status resets to an unknown value, which may hold the interrupt up. */
+void spe_hw_clear_stale_event(void)
+{
+	struct spe_features features;
+
+	spe_hw_identify(&features);
+	/* A unit that runs belongs to another device's driver. */
+	if (features.support == SPE_USABLE &&
+	    !(read_sysreg_s(SPE_PMBLIMITR) & SPE_PMBLIMITR_ENABLE))
+		clear_status();
+}
+
 static u64 pmscr_value(const struct mem_sampling_config *config)
 {
 	/* PCT stays 0: the virtual counter, which in a host has no offset. */

@@ -31,6 +31,7 @@ struct spe_outcome {
 
 void spe_hw_identify(struct spe_features *features);
 void spe_hw_reset(void);
+void spe_hw_clear_stale_event(void);
 void spe_hw_start(const struct spe_features *features, const struct mem_sampling_config *config,
 		  u8 *start, u8 *limit);
 void spe_hw_stop(struct spe_outcome *outcome);

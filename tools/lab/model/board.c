@@ -55,6 +55,23 @@ static void add_idle_state(void *fdt)
     }
 }
 
+/*
+ * CPUs that only the device tree has, since hundreds of real ones would take
+ * many minutes to boot. Linux numbers them from 1, before the real ones.
+ */
+static void add_absent_cpus(void *fdt, uint32_t count)
+{
+    for (uint32_t id = 0x10000; id < 0x10000 + count; id++) {
+        g_autofree char *path = g_strdup_printf("/cpus/cpu@%x", id);
+
+        qemu_fdt_add_subnode(fdt, path);
+        qemu_fdt_setprop_string(fdt, path, "device_type", "cpu");
+        qemu_fdt_setprop_string(fdt, path, "enable-method", "psci");
+        qemu_fdt_setprop_cell(fdt, path, "reg", id);
+        qemu_fdt_setprop_cell(fdt, path, "numa-node-id", 0);
+    }
+}
+
 /* Appends a zero cell to each entry of a property. */
 static void widen_entries(void *fdt, int node, const char *name, int nr_cells)
 {
@@ -108,6 +125,7 @@ void arm_spe_add_fdt_nodes(void *fdt)
     uint32_t partition;
     CPUState *cs;
 
+    add_absent_cpus(fdt, first->absent_cpus);
     if (first->idle_states) {
         add_idle_state(fdt);
     }

@@ -158,6 +158,7 @@ static const Property spe_properties[] = {
     DEFINE_PROP_BOOL("denied", SPEState, buffer_denied, false),
     DEFINE_PROP_BOOL("physical", SPEState, physical, true),
     DEFINE_PROP_BOOL("idle-states", SPEState, idle_states, false),
+    DEFINE_PROP_UINT32("absent-cpus", SPEState, absent_cpus, 0),
 };
 
 static void spe_class_init(ObjectClass *klass, void *data)

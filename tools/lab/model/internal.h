@@ -119,6 +119,7 @@ struct SPEState {
     uint64_t cpu_mask;
     uint32_t seed;
     bool described, buffer_denied, physical, idle_states;
+    uint32_t absent_cpus;
 
     ARMCPU *cpu;
     const SPECore *core;

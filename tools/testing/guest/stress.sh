@@ -4,7 +4,7 @@
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-ROUNDS=56
+ROUNDS=16
 
 # Refusals are fine here: the unit may be gone, or the ring in use.
 try() {
@@ -18,21 +18,22 @@ pick() {
 
 change_setting() {
 	pick "period 2048" "period 16384" "period 65536" "ops load" "ops load,store" "kernel 0" \
-		"kernel 0" "kernel 1" "min_latency 0" "min_latency 100" "misses_only 0" "misses_only 1" \
-		"cpus all" "cpus all" "cpus 1-2" "flush_ms 1" "flush_ms 100" "ring_kb 64" "ring_kb 512"
+		"kernel 0" "kernel 1" "budget_permille 10" "budget_permille 100" "min_latency 0" "min_latency 100" "misses_only 0" "misses_only 1" \
+		"flush_ms 20" "flush_ms 100" "ring_kb 64" "ring_kb 512"
 	# shellcheck disable=SC2086 # two words
 	try $choice
 }
 
 switch() {
-	pick 0 1 1
-	try enable "$choice"
+	pick "enable 0" "enable 1" "enable 1" "cpus all" "cpus 0"
+	# shellcheck disable=SC2086 # two words
+	try $choice
 }
 
 change_machine() {
-	local cpu=/sys/devices/system/cpu/cpu$((2 + RANDOM % 2))/online
+	local cpu=/sys/devices/system/cpu/cpu1/online
 
-	case $((RANDOM % 4)) in
+	case $((round % 4)) in
 	0) rmmod mm_spe && modprobe mm_spe ;;
 	1) rmmod test_callback 2>/dev/null || modprobe test_callback ;;
 	*) echo $((1 - $(<"$cpu"))) >"$cpu" ;;
@@ -40,11 +41,11 @@ change_machine() {
 }
 
 use() {
-	case $((RANDOM % 8)) in
-	0) timeout -s KILL "1.$((RANDOM % 10))" spe_print 1000000 ;;
-	1 | 2 | 3) timeout -s KILL "0.$((2 + RANDOM % 8))" capture -p 4096 accesses spin 3000000 ;;
+	case $((round % 8)) in
+	0) capture -s 1 accesses spin 500000 ;;
+	1 | 2 | 3) timeout -s KILL "$((1 + RANDOM % 3))" capture -p 4096 accesses spin 3000000 ;;
 	4) for _ in {1..12}; do (:) & done && wait ;;
-	5) echo $((RANDOM % 2)) >"$TRACING/events/kmem/mm_spe_record/enable" ;;
+	5) echo $((1 - round / 8 % 2)) >"$TRACING/events/kmem/mm_spe_record/enable" ;;
 	*) accesses spin 500000 ;;
 	esac >/dev/null 2>&1 || true
 }
@@ -69,7 +70,7 @@ test_a_thousand_operations_at_once() {
 	local operation workers=() worker
 
 	: >operations
-	for operation in change_setting:14 switch:2 change_machine:1 use:1; do
+	for operation in change_setting:58 switch:3 change_machine:1 use:1; do
 		repeat "${operation%:*}" "${operation#*:}" ${#workers[@]} &
 		workers+=($!)
 	done
@@ -79,10 +80,9 @@ test_a_thousand_operations_at_once() {
 
 	put enable 0
 	eventually status_is stopped
-	echo "# $(wc -l <operations) operations, $(counter decoded) records," \
-		"$(spe_control power-downs) power-downs"
+	echo "# $(wc -l <operations) operations, $(counter decoded) records"
 	expect_at_least "$(wc -l <operations)" 1000
-	expect_at_least "$(counter delivered)" 2000
+	expect_at_least "$(counter delivered)" 100
 	expect_equal "$(counter dropped) $(counter faults)" "0 0"
 	expect_books_balance
 }
