@@ -74,7 +74,7 @@ test: ## the unit tests, and the guest tests on Linux 6.12
 test-full: test ## those, then every other kernel and machine
 	@tools/testing/run --add slow
 
-test-long: ## installing in a guest, PostgreSQL and great numbers; too slow for CI
+test-long: ## installing in a guest, PostgreSQL and more; too slow for CI
 	@tools/testing/run long
 
 lint: ## checkpatch, clang-format, shellcheck, sparse and clang-tidy
