@@ -55,8 +55,10 @@ vpath %.bpf.c tools/spemon/source samples tools/testing/guest/programs
 $(O)/obj/%.bpf.o: %.bpf.c
 	$(call step,BPF) $(CLANG) $(bpf_flags) -MD -MP -c -o $@ $<
 
+# What bpftool writes is not ours to lint.
 $(O)/skeletons/%.skel.h: $(O)/obj/%.bpf.o
-	$(call step,SKEL) $(BPFTOOL) gen skeleton $< >$@
+	$(call step,SKEL) { echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< && \
+		echo '/* NOLINTEND */'; } >$@
 
 -include $(shell find $(O)/obj $(O)/sanitized $(O)/fuzzed -name '*.d' 2>/dev/null)
 

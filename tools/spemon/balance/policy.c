@@ -68,7 +68,7 @@ void evidence_end_round(struct evidence *page, __u64 now_ns)
 	struct use sum = sum_uses(page);
 	double kept = MAX_REMEMBERED_SAMPLES / MAX(sum.nr_misses, MAX_REMEMBERED_SAMPLES);
 
-	page->was_judged = sum.nr_misses;
+	page->was_judged = sum.nr_misses > 0;
 	page->last_leader = sum.node;
 	page->since_ns = now_ns - (__u64)((double)(now_ns - page->since_ns) * kept);
 	for (size_t i = 0; i < page->nr_uses; i++) {

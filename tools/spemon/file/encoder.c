@@ -149,7 +149,7 @@ static void describe_process(struct encoder *encoder, __s32 global_tgid)
 
 		if (nr > 1 && is_described(thread_of(encoder, global_tgid), task))
 			break;
-		global_tgid = task->global_parent;
+		global_tgid = (__s32)task->global_parent;
 	}
 	while (nr--) {
 		describe_task(encoder, thread_of(encoder, line[nr].global_tgid), &line[nr], parent);

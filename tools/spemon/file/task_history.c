@@ -121,7 +121,7 @@ void task_history_apply(void *history, const struct side_event *event)
 static bool is_selected(const struct task_history *history, struct tenure process)
 {
 	for (int i = 0; i < MAX_GENERATIONS && process.task.tgid > 0; i++) {
-		__s32 parent = process.task.global_parent;
+		__s32 parent = (__s32)process.task.global_parent;
 
 		if (process.task.tgid == history->selected_pid)
 			return true;

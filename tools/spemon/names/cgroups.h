@@ -24,9 +24,9 @@ bool cgroups_exists(const struct cgroups *cgroups, __u64 id);
 
 /* Reads this machine's cgroups anew. */
 void cgroups_scan(struct cgroups *cgroups);
-/* From now on, @notify hears when @path or a descendant is added or forgotten. */
+/* From now on, @listener hears when @path or a descendant is added or forgotten. */
 void cgroups_select(struct cgroups *cgroups, const char *path,
-		    void (*notify)(void *data, __u64 id, bool selected), void *data);
+		    void (*listener)(void *data, __u64 id, bool selected), void *data);
 
 bool cgroups_are_v2(void);
 /* Fails, with the reason, unless this machine has its processes in cgroup v2. */

@@ -15,7 +15,8 @@ struct mapping *mapping_new(const char *name, __u64 start, __u64 end)
 	static __u64 last_serial;
 
 	mapping->serial = ++last_serial;
-	mapping->name = g_ref_string_new_intern(*name && strcmp(name, "//anon") ? name : ANONYMOUS);
+	mapping->name = g_ref_string_new_intern(*name && strcmp(name, "//anon") != 0 ? name :
+										       ANONYMOUS);
 	mapping->start = start;
 	mapping->end = end;
 	return mapping;

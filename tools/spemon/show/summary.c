@@ -16,8 +16,9 @@ static GPtrArray *new_lines(void)
 static void add_item(GPtrArray *lines, char *item, int width)
 {
 	char **last = (char **)&lines->pdata[lines->len - 1];
-	const char *comma = g_str_has_suffix(*last, ":") ? "" : ",";
-	bool fits = (int)(strlen(*last) + strlen(item)) + 3 <= width;
+	size_t length = strlen(*last);
+	const char *comma = (*last)[length - 1] == ':' ? "" : ",";
+	bool fits = (int)(length + strlen(item)) + 3 <= width;
 	char *longer = g_strconcat(*last, comma, fits ? " " : "", fits ? item : "", NULL);
 
 	g_free(*last);

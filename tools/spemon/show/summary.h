@@ -27,7 +27,7 @@ void matrix_axes_init(struct matrix_axes *axes, const struct profile *profile);
 void matrix_axes_clear(struct matrix_axes *axes);
 double matrix_share(const struct profile *profile, int cpu_node, int mem_node);
 /* Both are to be freed. */
-char *matrix_node_title(const struct profile *profile, int node);
+char *matrix_node_title(const struct profile *profile, int id);
 char *matrix_cell_text(const struct profile *profile, int cpu_node, int mem_node);
 
 #endif /* SUMMARY_H */
