@@ -145,6 +145,9 @@ void arm_spe_realize(ARMCPU *cpu)
         cpu->isar.id_aa64dfr0 =
             FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMSVER, 1);
         spe_define_registers(s);
+    } else {
+        /* CPUs of one cluster share translated code, ID registers included. */
+        CPU(cpu)->cluster_index = 0;
     }
 }
 

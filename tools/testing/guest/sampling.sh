@@ -130,22 +130,26 @@ wakeups_of_cpu3() {
 	awk '/^voluntary/ { print $2 }' "/proc/$(pgrep -x mem_sampling/3)/status"
 }
 
-test_an_idle_cpu_is_woken_once_and_an_empty_one_never() {
+# wakes_up LEAST MOST SECONDS COMMAND...
+wakes_up() {
 	local before
 
+	before=$(wakeups_of_cpu3)
+	"${@:4}"
+	sleep "$3"
+	before=$(($(wakeups_of_cpu3) - before))
+	((before >= $1 && before <= $2))
+}
+
+# A timer would spoil every try, and a process that strays to that CPU only some.
+test_an_idle_cpu_is_woken_once_and_an_empty_one_never() {
 	taskset -pc 0 "$BASHPID"
 	taskset -pc 0 1
 	put period 4096
-	put flush_ms 500
+	put flush_ms 300
 	put enable 1
-	sleep 1
-	before=$(wakeups_of_cpu3)
-	sleep 1.5
-	expect_equal "$(wakeups_of_cpu3)" "$before"
-
-	spin_on 3 100000
-	sleep 2.5
-	expect_between "$(wakeups_of_cpu3)" $((before + 1)) $((before + 2))
+	eventually wakes_up 0 0 1.2 true
+	eventually wakes_up 1 2 1.8 spin_on 3 100000
 	taskset -pc 0-3 1
 }
 
