@@ -176,7 +176,7 @@ expect_obstacle() {
 	expect_refusal 1 "\[$1\]" "${@:2}" spemon doctor
 	expect_match "$(cat refusal.err)" '^  remedy: .{10}'
 	mv refusal.err doctor.err
-	for command in top ${EVERY_COMMAND:+pages code sharing record "balance -p 1" "export --textfile m"}; do
+	for command in top ${EVERY_COMMAND:+pages code sharing "record -o r" "balance -p 1" "export --textfile m"}; do
 		# shellcheck disable=SC2086 # some have an option
 		expect_refusal 1 "\[$1\]" "${@:2}" spemon $command 1 1
 		diff doctor.err refusal.err
