@@ -62,9 +62,13 @@ static void *access_memory(void *data)
 static unsigned long *allocate(int node)
 {
 	void *region = numa_alloc_onnode(REGION_SIZE, node);
+	static int nr_regions;
 
 	if (!region)
 		err(1, "no memory on node %d", node);
+	/* Or the kernel would join two threads' regions into one mapping. */
+	if (nr_regions++ % 2)
+		madvise(region, REGION_SIZE, MADV_DONTDUMP);
 	return memset(region, 1, REGION_SIZE);
 }
 
