@@ -11,6 +11,7 @@
 #include <linux/string.h>
 #else
 #include <string.h>
+#define noinline __attribute__((__noinline__))
 #endif
 
 #include "spe_decoder.h"
@@ -22,8 +23,8 @@
 
 #define ADDRESS_MASK 0x00ffffffffffffffULL
 #define LAYOUT_BYTES (SPE_LAYOUT_WORDS * sizeof(__u64))
-/* A remembered layout is read in whole words, up to this far. */
-#define LAYOUT_REACH (LAYOUT_BYTES + sizeof(__u64))
+/* The quick way reads a record in whole words, and peeks into the next one. */
+#define LAYOUT_REACH (2 * LAYOUT_BYTES)
 
 /* What a packet is, if it is not one of enum spe_field. */
 enum {
@@ -124,9 +125,7 @@ static __always_inline void interpret(const struct spe_layout *layout, const __u
 	record->op = if_access & (MEM_SAMPLING_LD + (operation & 1));
 	record->latency = VALUE(SPE_LATENCY);
 	record->from_ip = with_top_byte(pc, kernel);
-	record->to_ip = 0;
-	if (present & MEM_SAMPLING_HAS_TO_IP)
-		record->to_ip = with_top_byte(VALUE(SPE_TARGET), is_kernel_pc(VALUE(SPE_TARGET)));
+	record->to_ip = with_top_byte(VALUE(SPE_TARGET), is_kernel_pc(VALUE(SPE_TARGET)));
 	record->timestamp = VALUE(SPE_TIMESTAMP);
 	record->virt_addr = with_top_byte(virt_addr, (virt_addr >> 52 & 0xf) == 0xf);
 	record->phys_addr = VALUE(SPE_PHYS_ADDR) & ADDRESS_MASK;
@@ -258,11 +257,11 @@ static void take_packet(struct parse *parse, const struct spe_input *in, struct 
 
 	/* Until remember() inverts them, the frame's masks mark the payloads. */
 	if (parse->repeatable) {
-		struct spe_pattern *word = &parse->layout.frame[offset / 8];
+		__u64 *word = &parse->layout.frame_mask[offset / 8];
 
-		word[0].mask |= mask << offset % 8 * 8;
+		word[0] |= mask << offset % 8 * 8;
 		if (offset % 8 + packet.payload_size > 8)
-			word[1].mask |= mask >> (8 - offset % 8) * 8;
+			word[1] |= mask >> (8 - offset % 8) * 8;
 	}
 }
 
@@ -305,26 +304,6 @@ static enum outcome parse_record(struct parse *parse, const struct spe_input *in
 	return RECORD_UNFINISHED;
 }
 
-/* Only the records of later layouts are ever tried against this one in vain. */
-static void choose_telling_word(const struct spe_decoder *decoder, struct spe_layout *layout)
-{
-	const struct spe_layout *other, *end = decoder->layouts + decoder->nr_layouts;
-	unsigned int i, most = 0;
-
-	for (i = 0; i < SPE_LAYOUT_WORDS; i++) {
-		struct spe_pattern own = layout->frame[i];
-		unsigned int nr_told = 0;
-
-		for (other = layout + 1; other < end; other++)
-			nr_told += (other->frame[i].bits & own.mask) != own.bits;
-		if (nr_told >= most) {
-			most = nr_told;
-			layout->telling_offset = i * 8UL;
-			layout->telling = own;
-		}
-	}
-}
-
 static void remember(struct spe_decoder *decoder, struct parse *parse, const __u8 *bytes)
 {
 	struct spe_layout *layout = &parse->layout;
@@ -335,8 +314,8 @@ static void remember(struct spe_decoder *decoder, struct parse *parse, const __u
 		size_t left = size > i * 8UL ? size - i * 8UL : 0;
 		__u64 inside = left >= 8 ? ~0ULL : (1ULL << left * 8) - 1;
 
-		layout->frame[i].mask = ~layout->frame[i].mask & inside;
-		layout->frame[i].bits = load_word(bytes + i * 8UL) & layout->frame[i].mask;
+		layout->frame_mask[i] = ~layout->frame_mask[i] & inside;
+		layout->frame_bits[i] = load_word(bytes + i * 8UL) & layout->frame_mask[i];
 	}
 	layout->size = size;
 
@@ -344,8 +323,6 @@ static void remember(struct spe_decoder *decoder, struct parse *parse, const __u
 	decoder->next_victim = (decoder->next_victim + 1) % SPE_NR_LAYOUTS;
 	if (decoder->nr_layouts < SPE_NR_LAYOUTS)
 		decoder->nr_layouts++;
-	for (i = 0; i < decoder->nr_layouts; i++)
-		choose_telling_word(decoder, &decoder->layouts[i]);
 }
 
 /* Consumes up to one record, packet by packet. */
@@ -385,42 +362,83 @@ static enum outcome decode_slowly(struct spe_decoder *decoder, struct spe_input 
 	return outcome;
 }
 
+static __always_inline __u64 difference_in(const struct spe_layout *layout, const __u8 *bytes,
+					   size_t word)
+{
+	return (load_word(bytes + word * 8) & layout->frame_mask[word]) ^ layout->frame_bits[word];
+}
+
 static __always_inline bool matches(const struct spe_layout *layout, const __u8 *bytes)
 {
 	__u64 difference = 0;
-	unsigned int i;
+	size_t i;
 
-	if ((load_word(bytes + layout->telling_offset) & layout->telling.mask) !=
-	    layout->telling.bits)
-		return false;
 #pragma GCC unroll 8
 	for (i = 0; i < SPE_LAYOUT_WORDS; i++)
-		difference |= (load_word(bytes + i * 8UL) & layout->frame[i].mask) ^
-			      layout->frame[i].bits;
+		difference |= difference_in(layout, bytes, i);
 	return !difference;
 }
 
+/*
+ * A core picks the layout by the kind of operation, and keeps that packet in
+ * one place. Looking the kind up saves a branch that nothing could predict.
+ */
+static __always_inline __u8 *guess_slot(struct spe_decoder *decoder, const __u8 *bytes)
+{
+	const __u8 *operation = bytes + decoder->operation_offset;
+
+	return &decoder->guesses[(operation[0] * 2 + (operation[1] & 1)) % SPE_NR_GUESSES];
+}
+
+static __always_inline const struct spe_layout *guess(struct spe_decoder *decoder,
+						      const __u8 *bytes)
+{
+	return &decoder->layouts[*guess_slot(decoder, bytes)];
+}
+
+/* After a wrong guess. The word with the operation rules most layouts out. */
+static noinline const struct spe_layout *find_layout(struct spe_decoder *decoder, const __u8 *bytes)
+{
+	unsigned int i;
+
+	for (i = 0; i < decoder->nr_layouts; i++) {
+		const struct spe_layout *layout = &decoder->layouts[i];
+		size_t header = (layout->fields[SPE_OPERATION].offset ?: 1) - 1;
+
+		if (difference_in(layout, bytes, header / 8) || !matches(layout, bytes))
+			continue;
+		decoder->operation_offset = header;
+		*guess_slot(decoder, bytes) = i;
+		return layout;
+	}
+	return NULL;
+}
+
 /* Goes on for as long as the layouts are known. Returns the first record that it left. */
-static struct mem_sampling_record *decode_quickly(const struct spe_decoder *decoder,
-						  struct spe_input *in,
+static struct mem_sampling_record *decode_quickly(struct spe_decoder *decoder, struct spe_input *in,
 						  struct mem_sampling_record *record,
 						  const struct mem_sampling_record *end)
 {
-	const struct spe_layout *layout, *no_layout = decoder->layouts + decoder->nr_layouts;
+	const struct spe_layout *layout, *next;
 	const __u8 *bytes, *last;
 
 	if (!decoder->nr_layouts || in->size - in->pos < LAYOUT_REACH)
 		return record;
 
 	last = in->data + in->size - LAYOUT_REACH;
-	for (bytes = in->data + in->pos; record < end && bytes <= last; bytes += layout->size) {
-		for (layout = decoder->layouts; !matches(layout, bytes);) {
-			if (++layout == no_layout)
-				goto out;
+	bytes = in->data + in->pos;
+	for (next = guess(decoder, bytes); record < end && bytes <= last; bytes += layout->size) {
+		/* A record ahead, since all of that one's loads will wait for it. */
+		layout = next;
+		next = guess(decoder, bytes + layout->size);
+		if (__builtin_expect(!matches(layout, bytes), 0)) {
+			layout = find_layout(decoder, bytes);
+			if (!layout)
+				break;
+			next = guess(decoder, bytes + layout->size);
 		}
 		interpret(layout, bytes, NULL, record++);
 	}
-out:
 	in->pos = bytes - in->data;
 	return record;
 }

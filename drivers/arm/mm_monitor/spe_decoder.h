@@ -38,19 +38,12 @@ enum spe_field {
 
 #define SPE_LAYOUT_WORDS 8
 #define SPE_NR_LAYOUTS 8
-
-struct spe_pattern {
-	__u64 mask;
-	__u64 bits;
-};
+#define SPE_NR_GUESSES 8
 
 /* Where one kind of record has its headers, its padding and its fields. */
 struct spe_layout {
-	/* The word that best tells it from the other layouts, which is tried first. */
-	__u64 telling_offset;
-	struct spe_pattern telling;
-
-	struct spe_pattern frame[SPE_LAYOUT_WORDS];
+	__u64 frame_mask[SPE_LAYOUT_WORDS];
+	__u64 frame_bits[SPE_LAYOUT_WORDS];
 	struct {
 		__u64 offset;
 		__u64 mask;
@@ -65,6 +58,10 @@ struct spe_decoder {
 	struct spe_layout layouts[SPE_NR_LAYOUTS];
 	unsigned int nr_layouts;
 	unsigned int next_victim;
+
+	/* Where the operation packet was last, and the layout that each kind of it had. */
+	size_t operation_offset;
+	__u8 guesses[SPE_NR_GUESSES];
 };
 
 /**

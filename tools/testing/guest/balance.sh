@@ -156,8 +156,9 @@ test_pinned_pages_are_counted_and_left() {
 test_shared_pages_move_only_on_request() {
 	start_drift -s 2 3
 	expect_left_alone shared
-	start_balance --period 2048 --shared
-	eventually has_pages 1 512
+	# A page in which the other process is faulting counts as pinned, and waits.
+	balance_until '.total_pages >= 500' --shared
+	expect_at_least "$(pages_on_node 1)" 500 "pages that moved"
 	expect_data_intact
 }
 
