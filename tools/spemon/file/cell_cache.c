@@ -24,11 +24,12 @@ struct cell_cache *cell_cache_new(__u32 details, const struct sink *sink)
 
 static size_t place_of(const struct cell_key *key)
 {
-	const __u64 odd = 0x9e3779b97f4a7c15ULL;
+	const __u64 odd = 0x9e3779b97f4a7c15ULL, other_odd = 0xc2b2ae3d27d4eb4fULL;
 	__u64 small = (__u64)(__u32)key->global_tid << 32 | (__u8)key->cpu_node << 16 |
 		      (__u8)key->mem_node << 8 | key->level << 1 | key->writes;
 
-	return ((small * odd + key->address) * odd + key->ip + key->cpu) * odd >> (64 - CACHE_BITS);
+	return (small * odd ^ (key->address + key->cpu) * other_odd ^ key->ip * odd * odd) >>
+	       (64 - CACHE_BITS);
 }
 
 static void pass_on(const struct cell_cache *cache, const struct cell *cell)
@@ -37,14 +38,17 @@ static void pass_on(const struct cell_cache *cache, const struct cell *cell)
 		cache->sink->add(cache->sink->data, cell);
 }
 
-/* Field by field, since the key was just written that way. */
-static bool is_same_key(const struct cell_key *a, const struct cell_key *b)
+/* Not with ==, which the compiler joins into wide loads that wait for the key's narrow stores. */
+static bool is_same_key(const struct cell_key *a, const struct cell_key *b, __u32 details)
 {
-	return a->global_tid == b->global_tid && a->epoch == b->epoch &&
-	       a->cgroup_id == b->cgroup_id && a->cpu_node == b->cpu_node &&
-	       a->mem_node == b->mem_node && a->address == b->address && a->ip == b->ip &&
-	       a->cpu == b->cpu && a->is_physical == b->is_physical && a->level == b->level &&
-	       a->writes == b->writes && a->missed == b->missed;
+	if ((a->epoch ^ b->epoch) | (a->cgroup_id ^ b->cgroup_id) |
+	    (a->global_tid ^ b->global_tid) | (a->cpu_node ^ b->cpu_node) |
+	    (a->mem_node ^ b->mem_node))
+		return false;
+	return !(details & KEY_DETAILS) ||
+	       !((a->address ^ b->address) | (a->ip ^ b->ip) | (a->cpu ^ b->cpu) |
+		 (a->is_physical ^ b->is_physical) | (a->level ^ b->level) |
+		 (a->writes ^ b->writes) | (a->missed ^ b->missed));
 }
 
 void cell_cache_add(struct cell_cache *cache, const struct sample *sample)
@@ -56,7 +60,7 @@ void cell_cache_add(struct cell_cache *cache, const struct sample *sample)
 
 	cell_key_fill(&key, record, cache->details, sample->page_size);
 	cell = &cache->cells[place_of(&key)];
-	if (!cell->value.counts.samples || !is_same_key(&cell->key, &key) ||
+	if (!cell->value.counts.samples || !is_same_key(&cell->key, &key, cache->details) ||
 	    ((cache->details & DETAIL_PAGE) && cell->page_size != sample->page_size)) {
 		pass_on(cache, cell);
 		*cell = (struct cell){

@@ -128,18 +128,23 @@ void own_sample_encode(struct own_sample *sample, const struct mem_sampling_reco
 	};
 }
 
+/* With a field left out, the compiler would clear all of it first, and slowly. */
 void own_sample_decode(const struct own_sample *sample, struct mem_sampling_record *record)
 {
 	*record = (struct mem_sampling_record){
 		.type = sample->type,
+		.err = 0,
 		.op = sample->op,
 		.latency = sample->latency,
 		.from_ip = sample->ip,
+		.to_ip = 0,
+		.timestamp = 0,
 		.virt_addr = sample->virt_addr,
 		.phys_addr = sample->phys_addr,
 		.context_id = (__s64)sample->tid,
 		.source = sample->source,
 		.level = sample->level,
+		.reserved0 = 0,
 		.flags = sample->flags,
 		.cpu = sample->cpu,
 		.cpu_node = MAX(sample->cpu_node, MEM_SAMPLING_NO_NODE),
@@ -151,5 +156,6 @@ void own_sample_decode(const struct own_sample *sample, struct mem_sampling_reco
 		.events = sample->events,
 		.issue_latency = sample->issue_latency,
 		.xlat_latency = sample->xlat_latency,
+		.reserved1 = 0,
 	};
 }
