@@ -74,16 +74,16 @@ run_test() {
 # Prints TAP. ONLY, a regular expression, picks some of the tests. A test's
 # output is shown if it fails, and its lines that start with "# " always.
 run_tests() {
-	local name names folder title
+	local name names folder title start
 
 	mapfile -t names < <(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$0" | grep -E "${ONLY:-}")
 	echo "1..${#names[@]}"
 	for name in "${names[@]}"; do
 		folder=$(mktemp -d)
-		title=${name#test_}
+		title=${name#test_} start=$SECONDS
 		(run_test "$name" "$folder") >"$folder.log" 2>&1 </dev/null
 		case $? in
-		0) echo "ok - $title" && sed -n '/^# /p' "$folder.log" ;;
+		0) echo "ok - $title ($((SECONDS - start)) s)" && sed -n '/^# /p' "$folder.log" ;;
 		"$SKIPPED") echo "ok - $title # SKIP $(tail -n 1 "$folder.log")" ;;
 		*) echo "not ok - $title" && tail -n 60 "$folder.log" | sed 's/^/# /' ;;
 		esac
