@@ -58,7 +58,9 @@ void cell_cache_add(struct cell_cache *cache, const struct sample *sample)
 	struct cell_key key = { .epoch = tenure->from_ns ^ tenure->task.named_ns << 1 };
 	struct cell *cell;
 
-	cell_key_fill(&key, record, cache->details, sample->page_size);
+	cell_key_fill(&key, record);
+	if (cache->details & KEY_DETAILS)
+		cell_key_add_details(&key, record, cache->details, sample->page_size);
 	cell = &cache->cells[place_of(&key)];
 	if (!cell->value.counts.samples || !is_same_key(&cell->key, &key, cache->details) ||
 	    ((cache->details & DETAIL_PAGE) && cell->page_size != sample->page_size)) {

@@ -86,10 +86,13 @@ struct cell_value {
 	struct latencies latencies;
 };
 
-/* Up to 8, up to 16, four to the octave up to 2048, up to 4096, and more. */
-static inline __u32 latency_bucket(__u32 cycles)
+/*
+ * Up to 8, up to 16, four to the octave up to 2048, up to 4096, and more.
+ * In 64 bits, since BPF needs extra instructions for fewer.
+ */
+static inline __u64 latency_bucket(__u64 cycles)
 {
-	__u32 rest = cycles - 1, bucket = 2;
+	__u64 rest = cycles - 1, bucket = 2;
 
 	if (cycles <= 16)
 		return cycles > 8;
@@ -111,16 +114,20 @@ static inline __u32 latency_bucket(__u32 cycles)
 	return bucket + (rest >> 2 & 3);
 }
 
-/* Fills in all but the epoch. The key must be zeroed. */
+/* Fills in all but the epoch and the details. The key must be zeroed. */
 static __always_inline void cell_key_fill(struct cell_key *key,
-					  const struct mem_sampling_record *record, __u32 details,
-					  __u64 page_size)
+					  const struct mem_sampling_record *record)
 {
 	key->cgroup_id = record->cgroup_id;
 	key->global_tid = (__s32)record->context_id;
 	key->cpu_node = record->cpu_node;
 	key->mem_node = record->mem_node;
+}
 
+static __always_inline void cell_key_add_details(struct cell_key *key,
+						 const struct mem_sampling_record *record,
+						 __u32 details, __u64 page_size)
+{
 	if (details & (DETAIL_PAGE | DETAIL_BYTE)) {
 		key->is_physical = !!(record->flags & MEM_SAMPLING_HAS_PHYS_ADDR);
 		key->address = key->is_physical ? record->phys_addr : record->virt_addr;
@@ -165,7 +172,7 @@ static __always_inline void cell_count(struct cell_value *cell,
 		counts->marks |= MARK_FILTERED;
 
 	if (record->op == MEM_SAMPLING_LD) {
-		__u32 bucket = latency_bucket(record->latency) % NR_LATENCY_BUCKETS;
+		__u64 bucket = latency_bucket(record->latency) % NR_LATENCY_BUCKETS;
 
 		wait = period * sample_wait_cycles(record);
 		add_count(&counts->est_loads, period);

@@ -116,6 +116,7 @@ static __always_inline struct cell_value *add_cell(bool is_odd, const struct cel
 static __always_inline void count_record(const struct mem_sampling_record *record)
 {
 	__u64 time_ns = record->time_ns, turn = turn_ns;
+	__u32 own_details = details;
 	struct cell_key key = {};
 	struct cell_value *cell;
 
@@ -124,7 +125,9 @@ static __always_inline void count_record(const struct mem_sampling_record *recor
 	if (time_ns < start_ns || (record->flags & unwanted_flags))
 		return;
 
-	cell_key_fill(&key, record, details, page_size);
+	cell_key_fill(&key, record);
+	if (own_details & KEY_DETAILS)
+		cell_key_add_details(&key, record, own_details, page_size);
 	key.epoch = *change_slot(key.global_tid);
 	if (time_ns < key.epoch) {
 		struct task *task = find_task(key.global_tid, time_ns);
@@ -144,7 +147,7 @@ static __always_inline void count_record(const struct mem_sampling_record *recor
 	if (!cell)
 		cell = add_cell(turn & 1, &key, record);
 	if (cell)
-		cell_count(cell, record, details);
+		cell_count(cell, record, own_details);
 }
 
 SEC("tp_btf/mm_spe_record")

@@ -48,9 +48,9 @@ static inline bool sample_crossed(const struct mem_sampling_record *record)
 }
 
 /* The cycles that a load waited for its data. Nothing waits for a store. */
-static inline __u32 sample_wait_cycles(const struct mem_sampling_record *record)
+static inline __u64 sample_wait_cycles(const struct mem_sampling_record *record)
 {
-	__u32 elsewhere = record->issue_latency + record->xlat_latency;
+	__u64 elsewhere = (__u64)record->issue_latency + record->xlat_latency;
 
 	if (record->op != MEM_SAMPLING_LD || record->latency < elsewhere)
 		return 0;
