@@ -10,8 +10,7 @@
 #ifdef __KERNEL__
 #include <linux/string.h>
 #else
-#include <string.h>
-#define noinline __attribute__((__noinline__))
+#include "kernel_compat.h"
 #endif
 
 #include "spe_decoder.h"
