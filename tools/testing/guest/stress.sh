@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Everything at once, on the debug kernel.
+# Everything at once, on the debug kernel. An argument is the number of rounds: the
+# more there are, the fewer of the thousand operations are mere changes of a setting.
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-ROUNDS=16
+ROUNDS=${1:-16}
 
 # Refusals are fine here: the unit may be gone, or the ring in use.
 try() {
@@ -70,7 +71,7 @@ test_a_thousand_operations_at_once() {
 	local operation workers=() worker
 
 	: >operations
-	for operation in change_setting:58 switch:3 change_machine:1 use:1; do
+	for operation in change_setting:$((1000 / ROUNDS - 4)) switch:3 change_machine:1 use:1; do
 		repeat "${operation%:*}" "${operation#*:}" ${#workers[@]} &
 		workers+=($!)
 	done
