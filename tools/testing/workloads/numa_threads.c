@@ -81,6 +81,8 @@ static void prepare(struct thread *thread, const char *text)
 	node = numa_node_of_cpu(thread->cpu);
 	if (node < 0)
 		errx(1, "there is no CPU %u", thread->cpu);
+	/* Filled from another node, even local lines would be in a remote cache. */
+	run_on(thread->cpu);
 	if (thread->remote_percent < 100)
 		thread->local = allocate(node);
 	if (thread->remote_percent > 0)
