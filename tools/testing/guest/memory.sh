@@ -10,22 +10,15 @@ test_a_device_address_has_no_node() {
 	expect_equal "$(count 'spot && mem_node != -1')" 0
 }
 
-# Brought online while sampling, and movable, so that the next pages come from it.
+# Added while sampling, and movable, so that the next pages come from it.
 test_memory_that_comes_online() {
-	local block start
+	local start=$((0xb8000000)) size=$((128 << 20))
 
-	# The kernel may have pinned a page in some of them.
-	while read -r block; do
-		! echo offline >"${block%/*}/state" || break
-	done < <(grep -lx Movable /sys/devices/system/node/node1/memory[0-9]*/valid_zones)
-	[ -n "$block" ] || skip "no block of memory can go offline"
-	block=${block%/*}
-	start=$((${block##*memory} * 0x$(</sys/devices/system/memory/block_size_bytes)))
-
-	sample -p 4096 sh -c "echo online_movable >$block/state
-		numactl -m 1 perf bench mem memset -f default -s 400MB -l 1"
-	expect_at_least "$(count "mem_node == 1 && pa >= \"$(printf %x "$start")\" &&
-		pa < \"$(printf %x $((start + (128 << 20))))\"")" 100 "records in that block"
+	sample -p 4096 sh -ec "modprobe test_memory node=1 start=$start size=$size
+		echo online_movable >/sys/devices/system/memory/memory$((start / size))/state
+		numactl -m 1 perf bench mem memset -f default -s 64MB -l 1 >/dev/null"
+	expect_at_least "$(count "mem_node == 1 && length(pa) == 8 && pa >= \"$(printf %x $start)\"")" \
+		100 "records in that block"
 	expect_equal "$(count 'pa != "-" && mem_node == -1')" 0
 }
 
