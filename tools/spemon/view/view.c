@@ -65,7 +65,7 @@ void report_init(struct report *report, const struct analysis *analysis)
 		view->finish(report);
 	g_ptr_array_sort_with_data(report->rows, compare_rows, (void *)view);
 	if (analysis->nr_without_address)
-		report_note(report, "%llu samples have no address, and are in no row",
+		report_note(report, "samples without an address, which are in no row: %llu",
 			    analysis->nr_without_address);
 }
 
