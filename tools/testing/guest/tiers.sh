@@ -8,11 +8,13 @@ set_up() {
 	any_driver
 }
 
+# As it starts and ends, a thread also touches its stack and libc, on any node.
 test_same_socket_is_told_from_cross_socket() {
 	view top -- numa_threads -n 2000000 next-door:0:100 across:1:100
 	expect_json out '.[0].rows[] | select(.comm == "next-door") |
-		.est_same_socket == .est_remote and .est_cross_socket == 0'
-	expect_json out '.[0].rows[] | select(.comm == "across") | .est_cross_socket == .est_remote'
+		.est_same_socket > .est_remote * 0.99 and
+		.est_same_socket + .est_cross_socket + .est_cpuless == .est_remote'
+	expect_json out '.[0].rows[] | select(.comm == "across") | .est_cross_socket > .est_remote * 0.99'
 	expect_json out '[.[0].matrix[] | select(.samples > 1000) | [.reach, .distance]] ==
 		[["same-socket", 12], ["cross-socket", 20]]'
 }
