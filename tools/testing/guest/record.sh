@@ -4,8 +4,11 @@
 # shellcheck source=tools/testing/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# At this period the default ring holds a tenth of a second, and a busy host can
+# stop the reader's CPU for longer.
 set_up() {
 	any_driver
+	eventually put ring_kb 4096
 }
 
 # start_recorder OPTION...
@@ -83,6 +86,19 @@ test_losses_are_in_the_file() {
 	expect_match "$(perf report -i data --stats 2>&1)" 'LOST events: +1'
 }
 
+test_what_a_stalled_recorder_misses_is_counted() {
+	put ring_kb 64
+	start_recorder
+	kill -STOP "$tool"
+	taskset -c 1 accesses spin 10000000
+	kill -CONT "$tool"
+	interrupt "$tool"
+	spemon report --json data >out
+	expect_json out '.[0] | .lost.overrun > 4000 and
+		.lost.overrun + (.rows | map(select(.comm == "accesses").samples) | add // 0) > 8550'
+	expect_match "$(cat log)" "lost: $(jq .lost.overrun out) "
+}
+
 test_a_kill_leaves_a_file_that_can_be_read() {
 	start_recorder
 	numa_threads -n 2000000 far:0:100
@@ -117,7 +133,7 @@ test_snapshots_before_and_across_a_wrap_beside_export() {
 	echo precious >data.2
 	start_recorder --snapshot=2M
 	numa_threads -n 2000000 first:0:0
-	[ ! -e data ] && [ ! -e data.1 ]
+	expect_equal "$(echo data*)" data.2
 	snapshot 1
 	expect_between "$(samples_of first)" 1680 1790
 	expect_match "$(cat log)" 'saved data.1: [0-9]+ samples in [0-9.]+ s, from [0-9:]+ to [0-9:]+'
@@ -147,6 +163,7 @@ test_signals_in_quick_succession_and_no_pause() {
 	kill -USR2 "$tool"
 	interrupt "$tool"
 	expect_between "$(grep -c saved log)" 7 9 "snapshots"
+	expect_match "$(cat log)" 'lost: nothing'
 	for file in data.*; do
 		spemon report --json "$file" >out 2>warnings
 		! grep -v 'no samples' warnings || fail "$file is not whole"
