@@ -11,6 +11,8 @@
 
 #define MAX_GENERATIONS 64
 #define NR_CHANGE_SLOTS (1 << 15)
+/* The views flush this often, so older records are rarely still to come. */
+#define RECENT_NS 1000000000ULL
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -20,6 +22,7 @@ struct {
 	__type(value, struct task);
 } live_tasks SEC(".maps");
 
+/* The last task to have an id is under that id, and the one before it under ~id. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1 << 15);
@@ -47,10 +50,13 @@ static __always_inline __u64 *change_slot(__s32 tid)
 static __always_inline struct task *find_task(__s32 tid, __u64 time_ns)
 {
 	struct task *task = bpf_map_lookup_elem(&live_tasks, &tid);
+	__s32 earlier = ~tid;
 
 	if (task && task->start_ns <= time_ns)
 		return task;
 	task = bpf_map_lookup_elem(&gone_tasks, &tid);
+	if (task && task->start_ns > time_ns)
+		task = bpf_map_lookup_elem(&gone_tasks, &earlier);
 	return task && task->start_ns <= time_ns ? task : NULL;
 }
 
@@ -90,11 +96,26 @@ static __always_inline void add_task(struct task_struct *task, bool selected)
 	*change_slot(tid) = entry.named_ns;
 }
 
+static __always_inline void keep_predecessor(__s32 tid)
+{
+	struct task *last = bpf_map_lookup_elem(&gone_tasks, &tid);
+	__s32 earlier = ~tid;
+	bool displaces;
+
+	if (!last)
+		return;
+	displaces = bpf_ktime_get_ns() - last->start_ns < RECENT_NS &&
+		    bpf_map_lookup_elem(&gone_tasks, &earlier);
+	if (bpf_map_update_elem(&gone_tasks, &earlier, last, BPF_ANY) || displaces)
+		__sync_fetch_and_add(&nr_untracked_tasks, 1);
+}
+
 static __always_inline void retire_task(__s32 tid)
 {
 	struct task *entry = bpf_map_lookup_elem(&live_tasks, &tid);
 
 	if (entry) {
+		keep_predecessor(tid);
 		if (bpf_map_update_elem(&gone_tasks, &tid, entry, BPF_ANY))
 			__sync_fetch_and_add(&nr_untracked_tasks, 1);
 		bpf_map_delete_elem(&live_tasks, &tid);

@@ -272,7 +272,8 @@ static bool look_up(const struct bpf_map *map, __s32 tid, __u64 time_ns, struct 
 bool tracker_find_task(struct tracker *tracker, __s32 global_tid, __u64 time_ns, struct task *task)
 {
 	return look_up(tracker->bpf->maps.live_tasks, global_tid, time_ns, task) ||
-	       look_up(tracker->bpf->maps.gone_tasks, global_tid, time_ns, task);
+	       look_up(tracker->bpf->maps.gone_tasks, global_tid, time_ns, task) ||
+	       look_up(tracker->bpf->maps.gone_tasks, ~global_tid, time_ns, task);
 }
 
 void tracker_identify(struct tracker *tracker, const struct mem_sampling_record *record,

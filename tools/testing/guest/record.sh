@@ -99,6 +99,17 @@ test_what_a_stalled_recorder_misses_is_counted() {
 	expect_match "$(cat log)" "lost: $(jq .lost.overrun out) "
 }
 
+test_a_pid_that_is_reused_meanwhile_keeps_both_names() {
+	start_recorder
+	kill -STOP "$tool"
+	accesses pid 20000 first second
+	kill -CONT "$tool"
+	interrupt "$tool"
+	spemon report --json data >out
+	expect_between "$(samples_of first)" 410 470
+	expect_between "$(samples_of second)" 410 470
+}
+
 test_a_kill_leaves_a_file_that_can_be_read() {
 	start_recorder
 	numa_threads -n 2000000 far:0:100

@@ -108,11 +108,20 @@ test_in_a_pid_namespace() {
 		all(.comm != "stranger")'
 }
 
+# Both tasks are gone before the first of their records arrives.
 test_a_reused_pid_has_two_rows() {
-	spemon top --json --period 1024 -- \
-		sh -c 'accesses pid 20000 first; accesses pid 20000 second' >top.json
+	put flush_ms 10000
+	spemon top --json --period 1024 -- accesses pid 20000 first second >top.json
+	put flush_ms 100
 	expect_json top.json '[.[0].rows[] | select(.tid == 20000)] |
 		(map(.comm) | sort) == ["first", "second"] and all(.samples > 410 and .samples < 470)'
+}
+
+test_a_pid_that_is_reused_too_quickly_is_counted() {
+	start_view top.json top
+	accesses pid 20000 {a..l}
+	interrupt "$tool"
+	expect_json top.json 'map(.lost.untracked_tasks) | add > 0'
 }
 
 test_hostile_names_stay_text() {

@@ -8,7 +8,7 @@
  *   atomic N    N atomic additions that return a value
  *   device N    loads N times from the real-time clock's registers
  *   exec CMD    a second thread runs CMD in place of the process
- *   pid N NAME  a child with pid N and this name loads for a while
+ *   pid N NAME  a child with pid N and this name loads for a while; more names, more in turn
  */
 #include <pthread.h>
 #include <signal.h>
@@ -85,8 +85,9 @@ int main(int argc, char **argv)
 		CHECK(!pthread_create(&thread, NULL, exec_from_thread, argv + 2));
 		pause();
 	} else {
-		CHECK(!strcmp(argv[1], "pid") && argc == 4);
-		run_with_pid(nr, argv[3]);
+		CHECK(!strcmp(argv[1], "pid") && argc >= 4);
+		for (int i = 3; i < argc; i++)
+			run_with_pid(nr, argv[i]);
 	}
 	return 0;
 }
