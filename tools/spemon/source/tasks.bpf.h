@@ -11,7 +11,7 @@
 
 #define MAX_GENERATIONS 64
 #define NR_CHANGE_SLOTS (1 << 15)
-/* The views flush this often, so older records are rarely still to come. */
+/* Ten times the default flush_ms, so older records are rarely still to come. */
 #define RECENT_NS 1000000000ULL
 
 struct {
