@@ -81,6 +81,15 @@ TEST(crossed_is_about_the_data_and_not_the_page)
 	assert_false(CROSSED(.mem_node = -1, .type = MEM_SAMPLING_LLC_MISS));
 }
 
+#define WRITES(...) sample_writes(&(struct mem_sampling_record){ __VA_ARGS__ })
+
+TEST(stores_and_atomics_write_and_loads_do_not)
+{
+	assert_true(WRITES(.op = MEM_SAMPLING_ST));
+	assert_true(WRITES(.op = MEM_SAMPLING_LD, .flags = MEM_SAMPLING_ATOMIC));
+	assert_false(WRITES(.op = MEM_SAMPLING_LD));
+}
+
 TEST(wait_leaves_out_issue_and_translation)
 {
 	struct mem_sampling_record record = {
@@ -105,6 +114,7 @@ int main(void)
 		CASE(events_decide_where_the_source_cannot),
 		CASE(an_unknown_node_is_never_remote),
 		CASE(crossed_is_about_the_data_and_not_the_page),
+		CASE(stores_and_atomics_write_and_loads_do_not),
 		CASE(wait_leaves_out_issue_and_translation),
 	};
 
