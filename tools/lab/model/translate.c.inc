@@ -11,12 +11,19 @@ static void gen_spe_count(DisasContext *s, TCGv_i64 addr, bool is_write,
                           int mmu_idx)
 {
     uint32_t access = mmu_idx | (is_write ? ARM_SPE_ACCESS_WRITE : 0);
-    TCGLabel *not_selected = gen_new_label();
-    TCGv_i32 countdown = tcg_temp_new_i32();
-    TCGv_i32 step = tcg_temp_new_i32();
-    TCGv_i64 pc = tcg_temp_new_i64();
+    TCGLabel *not_selected;
+    TCGv_i32 countdown, step;
+    TCGv_i64 pc;
 
-    /* A step of zero turns counting off without translating again. */
+    if (!EX_TBFLAG_A64(arm_tbflags_from_tb(s->base.tb), SPE)) {
+        return;
+    }
+    not_selected = gen_new_label();
+    countdown = tcg_temp_new_i32();
+    step = tcg_temp_new_i32();
+    pc = tcg_temp_new_i64();
+
+    /* The flag outlasts the step when the buffer stops or the CPU sleeps. */
     tcg_gen_ld_i32(step, tcg_env,
                    offsetof(CPUARMState, spe_step[s->current_el]));
     tcg_gen_ld_i32(countdown, tcg_env, offsetof(CPUARMState, spe_countdown));

@@ -1,0 +1,34 @@
+/*
+ * What translated code calls for spinning and for system registers
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/* Gives the host's core away, once in so many turns of a loop. */
+void HELPER(spin)(uint32_t turns)
+{
+    static __thread unsigned count;
+
+    if (++count >= turns) {
+        count = 0;
+        g_thread_yield();
+    }
+}
+
+/* A CPU's registers never change, and its hash table is slow to search. */
+static const ARMCPRegInfo *find_sysreg(ARMCPU *cpu, uint32_t key)
+{
+    static __thread struct {
+        ARMCPU *cpu;
+        uint32_t key;
+        const ARMCPRegInfo *info;
+    } recent[61];
+    unsigned slot = key % ARRAY_SIZE(recent);
+
+    if (recent[slot].cpu != cpu || recent[slot].key != key) {
+        recent[slot].cpu = cpu;
+        recent[slot].key = key;
+        recent[slot].info = get_arm_cp_reginfo(cpu->cp_regs, key);
+    }
+    return recent[slot].info;
+}

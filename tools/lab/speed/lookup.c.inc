@@ -1,0 +1,27 @@
+/*
+ * The common case of finding the next block, which every return needs
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+const void *HELPER(lookup_tb_ptr)(CPUArchState *env)
+{
+    CPUState *cpu = env_cpu(env);
+    CPUJumpCache *cache = cpu->tb_jmp_cache;
+    unsigned index = tb_jmp_cache_hash_func(env->pc);
+    TranslationBlock *tb = qatomic_read(&cache->array[index].tb);
+
+    /* In these states, a block's flags are more than hflags. */
+    if (unlikely(!env->aarch64 || env->btype || (env->pstate & PSTATE_SS) ||
+                 !QTAILQ_EMPTY(&cpu->breakpoints))) {
+        return lookup_in_any_state(env);
+    }
+    if (unlikely(!tb || cache->array[index].pc != env->pc ||
+                 tb->flags != env->hflags.flags ||
+                 tb->cs_base != env->hflags.flags2 ||
+                 tb_cflags(tb) != cpu->tcg_cflags)) {
+        return lookup_in_any_state(env);
+    }
+    cpu->neg.can_do_io = true;
+    return tb->tc.ptr;
+}
