@@ -159,5 +159,6 @@ int doctor_main(int argc, char **argv)
 
 	err = run_trial(device);
 	sampler_close(device);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	/* Even after a failed trial, since this is what the views would stop at. */
+	return check_btf() || err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

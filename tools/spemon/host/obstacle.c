@@ -112,6 +112,11 @@ int check_kernel(void)
 	return check_capability(CAP_PERFMON, "sampling needs CAP_PERFMON");
 }
 
+int check_btf(void)
+{
+	return access("/sys/kernel/btf/vmlinux", F_OK) ? report_obstacle("no-btf", NULL) : 0;
+}
+
 int check_host(void)
 {
 	struct utsname host;

@@ -15,6 +15,8 @@ bool obstacle_is_known(const char *keyword);
 int check_host(void);
 /* The same, on any architecture. */
 int check_kernel(void);
+/* The views need it; the driver, the ring and raw_tp programs do not. */
+int check_btf(void);
 bool has_capability(int capability);
 int check_capability(int capability, const char *purpose);
 

@@ -153,10 +153,8 @@ struct tracker *tracker_start(const struct plan *plan, const struct live_options
 {
 	struct tracker *tracker;
 
-	if (access("/sys/kernel/btf/vmlinux", F_OK)) {
-		report_obstacle("no-btf", NULL);
+	if (check_btf())
 		return NULL;
-	}
 	libbpf_set_print(print_libbpf);
 	tracker = g_new0(struct tracker, 1);
 	tracker->cgroups = cgroups;
