@@ -57,7 +57,7 @@ plan_kernel() {
 	16k) plan_debian_kernel "$1" trixie arm64-16k ;;
 	rt) plan_debian_kernel "$1" trixie rt-arm64 ;;
 	latest) plan_debian_kernel "$1" trixie-backports arm64 ;;
-	debug) plan_own_kernel "$1" objects-debug 540 ;;
+	debug) plan_own_kernel "$1" objects-debug 430 ;;
 	builtin | builtin-perf) plan_own_kernel "$1" objects-builtin 300 ;;
 	*) die "no kernel named '$1'; choose from: ${KERNELS[*]}" ;;
 	esac

@@ -67,6 +67,15 @@ repeat() {
 	done
 }
 
+test_the_sanitizers_watch_our_code() {
+	local module
+
+	for module in mem_sampling mm_spe; do
+		grep -q __asan_report "$(modinfo -n "$module")"
+		grep -q __ubsan_handle "$(modinfo -n "$module")"
+	done
+}
+
 test_a_thousand_operations_at_once() {
 	local operation workers=() worker
 

@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A kernel without BTF, as the debug kernel is.
+# shellcheck source=tools/testing/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_doctor_gets_samples_but_names_what_the_views_lack() {
+	[ ! -e /sys/kernel/btf/vmlinux ]
+	expect_obstacle no-btf
+	expect_refusal 1 '\[no-btf\]' spemon doctor
+	expect_match "$(cat refusal.out)" '^ok: [0-9]+ samples arrived'
+}
+
+test_a_raw_tracepoint_program_sees_what_the_ring_does() {
+	sample -p 4096 -b bpf.raw taskset -c 0 accesses spin 500000
+	expect_at_least "$(count spot)" 100
+	expect_equal "$(print_records <bpf.raw | sort)" "$(sort records)"
+}
+
+run_tests
