@@ -81,10 +81,17 @@ test_a_snapshot() {
 	expect_far_is_found
 }
 
+# It has no jitter, so chance decides how many samples fall on stores, which it filters out.
 test_perf_mem_record() {
+	local perfs
+
 	perf mem record -q -N -o data -p -c 1024 -- "${WORK[@]}"
+	perfs=$(perf script -i data --itrace=M -F comm,tid |
+		awk '{ samples[$2]++ } $1 == "far" { far = $2 } END { print samples[far] }')
+	expect_at_least "$perfs" 40 "perf's samples of far"
 	spemon report --json data >out
-	expect_json out '.[0].rows[0] | .comm == "far" and .samples > 400'
+	expect_json out ".[0].rows[] | select(.comm == \"far\") |
+		.samples == $perfs and .remote > .samples / 2"
 }
 
 # Without privilege there are no context packets, and no physical addresses.
