@@ -181,6 +181,7 @@ void spe_reload_countdown(SPEState *s);
 
 /* memory.c */
 void spe_time_access(SPEState *s, SPESample *sample);
+void spe_forget_writers(uint64_t page);
 
 /* record.c */
 const SPECore *spe_find_core(const char *name);

@@ -83,6 +83,20 @@ static int take_line(int cpu, uint64_t line, bool writes)
     return holder;
 }
 
+/* Or a page's next owner would find its lines in the last one's cache. */
+void spe_forget_writers(uint64_t page)
+{
+    uint64_t end = (page + ARM_SPE_PAGE_SIZE) / LINE_SIZE;
+
+    for (uint64_t line = page / LINE_SIZE; line < end; line++) {
+        uint64_t *slot = &last_stores[line % ARRAY_SIZE(last_stores)];
+
+        if (qatomic_read(slot) >> WRITER_BITS == line) {
+            qatomic_set(slot, 0);
+        }
+    }
+}
+
 static SPELevel find_level(SPEState *s, const SPESample *sample)
 {
     uint64_t line = sample->pa / LINE_SIZE;

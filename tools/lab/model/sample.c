@@ -74,11 +74,12 @@ static unsigned classify(uint32_t insn, bool is_write)
     return store;
 }
 
-static bool find_physical(CPUARMState *env, SPESample *sample, uint32_t access)
+static bool find_physical(CPUARMState *env, uint64_t va, uint32_t access,
+                          uint64_t *pa)
 {
     MMUAccessType type =
         access & ARM_SPE_ACCESS_WRITE ? MMU_DATA_STORE : MMU_DATA_LOAD;
-    uint64_t untagged = sextract64(sample->va, 0, 56);
+    uint64_t untagged = sextract64(va, 0, 56);
     CPUTLBEntryFull *page;
 
     if (probe_access_full_mmu(env, untagged, 0, type,
@@ -86,8 +87,7 @@ static bool find_physical(CPUARMState *env, SPESample *sample, uint32_t access)
         TLB_INVALID_MASK) {
         return false;
     }
-    sample->pa =
-        (page->phys_addr & TARGET_PAGE_MASK) | (untagged & ~TARGET_PAGE_MASK);
+    *pa = (page->phys_addr & TARGET_PAGE_MASK) | (untagged & ~TARGET_PAGE_MASK);
     return true;
 }
 
@@ -172,7 +172,7 @@ static void sample_access(SPEState *s, uint64_t pc, uint64_t va, uint32_t insn,
         .has_va = true,
     };
 
-    if (find_physical(env, &sample, access)) {
+    if (find_physical(env, va, access, &sample.pa)) {
         spe_time_access(s, &sample);
         sample.events |= SPE_EV_RETIRED;
         sample.has_va = !spe_one_in(s, ONE_IN_WITHOUT_VA);
@@ -213,4 +213,13 @@ void HELPER(spe_select)(CPUARMState *env, uint64_t pc, uint64_t va,
         sample_access(s, pc, va, insn, access);
     }
     cs->neg.can_do_io = could_do_io;
+}
+
+void HELPER(spe_clear_page)(CPUARMState *env, uint64_t va, uint32_t mmu_idx)
+{
+    uint64_t pa;
+
+    if (find_physical(env, va, mmu_idx | ARM_SPE_ACCESS_WRITE, &pa)) {
+        spe_forget_writers(pa);
+    }
 }

@@ -11,6 +11,9 @@
 #define ARM_SPE_ACCESS_WRITE   0x100
 #define ARM_SPE_ACCESS_MMU_IDX 0x0ff
 
+/* The smallest that a guest can have. */
+#define ARM_SPE_PAGE_SIZE 4096
+
 void arm_spe_realize(ARMCPU *cpu);
 void arm_spe_reset(ARMCPU *cpu);
 void arm_spe_suspend(ARMCPU *cpu, uint32_t power_state);

@@ -37,6 +37,22 @@ static void gen_spe_count(DisasContext *s, TCGv_i64 addr, bool is_write,
     gen_set_label(not_selected);
 }
 
+/* A kernel that zeroes the start of a page is taken to be clearing all of it. */
+static void gen_spe_zero(DisasContext *s, TCGv_i64 addr)
+{
+    TCGLabel *inside_page;
+
+    if (!s->current_el) {
+        return;
+    }
+    inside_page = gen_new_label();
+    tcg_gen_brcondi_i64(TCG_COND_TSTNE, addr, ARM_SPE_PAGE_SIZE - 1,
+                        inside_page);
+    gen_helper_spe_clear_page(tcg_env, addr,
+                              tcg_constant_i32(get_mem_index(s)));
+    gen_set_label(inside_page);
+}
+
 static void gen_spe_isb(void)
 {
     tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env,
