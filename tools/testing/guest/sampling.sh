@@ -63,7 +63,8 @@ test_bursts_shorter_than_the_period_are_sampled() {
 	expect_between "$(estimate)" 200000 400000
 }
 
-# filter SETTING VALUE CONDITION: the hardware passes such records only, and all of them
+# The hardware passes such records only, but for STRAYS at most, and all of them.
+# filter SETTING VALUE CONDITION [STRAYS]
 filter() {
 	local unfiltered
 
@@ -73,7 +74,7 @@ filter() {
 	sample -p 1024 numa_threads -n 3000000 mixed:0:50
 	expect_equal "$(count "!($3) || !filtered")" 0
 	expect_between "$(count 1)" $((unfiltered * 7 / 10)) $((unfiltered * 13 / 10))
-	expect_equal "$(counter filtered)" 0 "records left for software to filter"
+	expect_between "$(counter filtered)" 0 "${4:-0}" "records left for software to filter"
 }
 
 test_only_loads() {
@@ -81,7 +82,15 @@ test_only_loads() {
 }
 
 test_only_stores() {
-	filter ops store 'op == "store"'
+	# The C library has a few atomics, which the next test is about.
+	filter ops store 'op == "store"' 10
+}
+
+test_only_stores_leaves_out_the_atomic_loads_that_the_hardware_passes() {
+	put ops store
+	sample -p 1024 accesses atomic 500000
+	expect_equal "$(count spot)" 0
+	expect_at_least "$(counter filtered)" 400
 }
 
 test_only_slow_accesses() {
