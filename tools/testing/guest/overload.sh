@@ -21,10 +21,25 @@ test_a_fifo_hog() {
 	expect_books_balance
 }
 
+# PREEMPT_RT runs interrupts, timers and RCU in threads. Starve those, and the
+# whole guest hangs, with or without the driver.
+raise_the_kernels_own_threads() {
+	local thread
+
+	for thread in $(pgrep '^(irq|ktimers|rcuc)/'); do
+		echo "chrt -f -p $(ps -o rtprio= -p "$thread") $thread" >>restore
+		chrt -f -p 99 "$thread"
+	done
+}
+
 # With nothing to make the hog yield, the stall shows as it happens, and stopping works.
 test_a_fifo_hog_that_is_never_throttled() {
-	local knob hog
+	local knob hog priority=99
 
+	if [[ $(uname -v) == *PREEMPT_RT* ]]; then
+		raise_the_kernels_own_threads
+		priority=98
+	fi
 	for knob in /proc/sys/kernel/sched_rt_runtime_us:-1 \
 		/sys/kernel/debug/sched/fair_server/cpu1/runtime:0; do
 		[ -e "${knob%:*}" ] || continue
@@ -34,7 +49,7 @@ test_a_fifo_hog_that_is_never_throttled() {
 	taskset -pc 0 "$BASHPID"
 	put period 256
 	put enable 1
-	taskset -c 1 chrt -f 99 accesses spin 100000000000 &
+	taskset -c 1 chrt -f "$priority" accesses spin 100000000000 &
 	hog=$!
 	eventually counter_is_positive stalled_ns
 	put enable 0
