@@ -140,6 +140,9 @@ test_a_file_is_replaced_only_on_request() {
 }
 
 test_snapshots_before_and_across_a_wrap_beside_export() {
+	# Or a recorder that is catching up could fill the snapshot with its own samples.
+	put cpus 0
+	taskset -pc 1-3 "$BASHPID"
 	spemon export --textfile m.prom &
 	echo precious >data.2
 	start_recorder --snapshot=2M
@@ -161,6 +164,7 @@ test_snapshots_before_and_across_a_wrap_beside_export() {
 	expect_in_time_order data.3
 	expect_equal "$(perf script -i data.3 -F tid | wc -l)" "$(jq .samples out)"
 	expect_match "$(cat m.prom)" '^spemon_sampling_up 1'
+	put cpus 0-3
 }
 
 test_signals_in_quick_succession_and_no_pause() {

@@ -52,7 +52,10 @@ static void check_record(const struct mem_sampling_record *record, struct trial 
 {
 	bool has_address = record->flags & MEM_SAMPLING_HAS_PHYS_ADDR;
 
-	CHECK(record->context_id == (__u64)gettid() && record->tgid == (__u32)getpid());
+	if (record->context_id != (__u64)gettid() || record->tgid != (__u32)getpid())
+		errx(1, "a sample of task %d on CPU %u has thread %lld, process %d, flags %#x",
+		     getpid(), record->cpu, (long long)record->context_id, (int)record->tgid,
+		     record->flags);
 	CHECK(record->cgroup_id == inode_of("/sys/fs/cgroup"));
 	CHECK(record->op == MEM_SAMPLING_LD && !record->err);
 	CHECK(!record->reserved0 && !record->reserved1);
