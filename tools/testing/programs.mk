@@ -7,8 +7,8 @@ sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,$(O)/sanitized/%.o,$(1))
 
 # For the guest
-guest_tools := accesses capture check_kvm check_placement check_short_lives device_test fail_nth \
-	spe_control
+guest_tools := accesses capture check_kvm check_patching check_placement check_short_lives \
+	device_test fail_nth spe_control
 workloads := drift numa_threads planted
 guest_programs := $(addprefix $(O)/testing/,$(guest_tools) $(workloads) print_records)
 

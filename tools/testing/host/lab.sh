@@ -20,6 +20,11 @@ test_output_status_and_share_come_through() {
 	expect_equal "$(grep -c spe modules)" 0
 }
 
+# Or a tracepoint could stay off, and the driver never hear of context switches.
+test_patched_code_takes_effect_while_other_cpus_run_it() {
+	guest 'check_patching 100000' --cpus 2
+}
+
 test_wrong_options() {
 	expect_refusal 2 "unknown option '--fast'" "$RUN" --fast
 	expect_refusal 2 "no kernel named '5.4'" "$RUN" --kernel 5.4
