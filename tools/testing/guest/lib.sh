@@ -34,10 +34,17 @@ set_up() {
 	fresh_driver
 }
 
-# For tests that read no counter and change no setting, this is quicker.
+status_and_settings() {
+	grep -s -d skip '' "$SYSFS"/*
+}
+
+# For tests that read no counter: reloads only if an earlier one left a change behind.
 any_driver() {
-	if [ ! -e /sys/module/mm_spe/initstate ] || ! status_is stopped; then
+	local fresh=/run/fresh-driver
+
+	if [[ ! -e $fresh || $(status_and_settings || true) != "$(<"$fresh")" ]]; then
 		fresh_driver
+		status_and_settings >"$fresh"
 	fi
 }
 

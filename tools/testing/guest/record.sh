@@ -164,7 +164,6 @@ test_snapshots_before_and_across_a_wrap_beside_export() {
 	expect_in_time_order data.3
 	expect_equal "$(perf script -i data.3 -F tid | wc -l)" "$(jq .samples out)"
 	expect_match "$(cat m.prom)" '^spemon_sampling_up 1'
-	put cpus 0-3
 }
 
 test_signals_in_quick_succession_and_no_pause() {
