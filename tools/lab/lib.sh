@@ -25,6 +25,17 @@ digest() {
 	sha256sum | cut -c1-12
 }
 
+# Sets parts up with the CPU time that nothing else wants, until this script ends.
+# Whoever needs one of them waits for it, or reports why it cannot be had.
+set_up_meanwhile() {
+	set -m
+	chrt --idle 0 "$LAB/setup" "$@" </dev/null 2>&1 | cat >&2 &
+	set +m
+	# shellcheck disable=SC2064 # the job's process group is known only now
+	trap "kill -- -$(jobs -p %+) 2>/dev/null || true" EXIT
+	disown
+}
+
 # Runs a command in the build root, with the checkout at /src and the cache at
 # /cache. It is root only inside a user namespace of its own.
 in_root() {

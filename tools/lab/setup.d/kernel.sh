@@ -9,8 +9,8 @@ kernel_folder() {
 	local inputs=(tools/lab/fetch-kernel)
 
 	[ ! -e "$LAB/configs/$1" ] ||
-		inputs=(tools/lab/{compile-kernel,configs/base,"configs/$1"} drivers include
-			tools/packaging/add-to-kernel)
+		inputs=(tools/lab/{compile-kernel,kernel-cc,configs/base,"configs/$1"}
+			drivers include tools/packaging/add-to-kernel)
 	echo "kernel-$1-$(cd "$TOP" && find "${inputs[@]}" -type f | LC_ALL=C sort |
 		xargs cat | digest)"
 }
@@ -43,8 +43,8 @@ plan_own_kernel() {
 	plan_packages "what compiling a kernel needs" 10 bc bison flex libelf-dev libssl-dev perl
 	plan_linux_source
 	[ ! -e "$CACHE/$2/vmlinux" ] || seconds=60
-	plan "$CACHE/$(kernel_folder "$1")/.compiled" "the $1 kernel, compiled" "$seconds" \
-		compile_kernel "$1" "$2"
+	QUEUE=kernel plan "$CACHE/$(kernel_folder "$1")/.compiled" "the $1 kernel, compiled" \
+		"$seconds" compile_kernel "$1" "$2"
 }
 
 plan_kernel() {
