@@ -87,7 +87,7 @@ test_all_remote_ends_local_and_follows_the_hot_set_and_the_threads() {
 }
 
 test_evenly_used_pages_stay_and_interleaving_is_suggested() {
-	start_drift 0 2
+	start_drift -e 0 2
 	start_balance --period 2048
 	eventually jq -se 'map(select(.left_alone.evenly_used > 400)) | length >= 12' out
 	interrupt "$tool"
@@ -163,7 +163,7 @@ test_shared_pages_move_only_on_request() {
 }
 
 test_a_shared_page_is_judged_by_all_its_users() {
-	start_drift -s 2 0
+	start_drift -e -s 2 0
 	start_view out balance --apply --shared --period 2048 -p "$(pgrep -P "$workload")"
 	eventually some_round_has '.left_alone.evenly_used > 400'
 	expect_at_least "$(pages_on_node 0)" 500 "pages that stayed"

@@ -8,6 +8,7 @@
  *     -m MIB    its size (2)
  *     -k        a tenth of the pages get nine tenths of the accesses
  *     -w        use only half of it; SIGUSR2 changes to the other half
+ *     -e        the threads do equal work, however the host shares its time
  *     -H        in transparent huge pages
  *     -b NODE   bind it to this node; with -B, only until it is touched
  *     -P        pin it
@@ -35,9 +36,9 @@
 #define BURST 32
 
 static unsigned long *words, size = 2 << 20;
-static bool is_skewed, uses_half, churns;
-static unsigned int touching_cpu;
-static atomic_uint nr_hops, nr_swaps, stops;
+static bool is_skewed, uses_half, churns, is_even;
+static unsigned int touching_cpu, nr_threads;
+static atomic_uint nr_hops, nr_swaps, stops, *nr_turns;
 
 static void note_signal(int number)
 {
@@ -77,14 +78,23 @@ static unsigned long load_for_a_while(unsigned long random)
 	return random;
 }
 
+static void keep_in_step(unsigned int own_turns)
+{
+	++*nr_turns;
+	while (own_turns > *nr_turns / nr_threads + 1 && !stops)
+		usleep(1000);
+}
+
 static void *work(void *data)
 {
 	unsigned long cpu = (unsigned long)data, random = cpu + 1;
 
-	while (!stops) {
+	for (unsigned int turn = 1; !stops; turn++) {
 		run_on((cpu + 2 * nr_hops) % sysconf(_SC_NPROCESSORS_ONLN));
 		for (int i = 0; i < (churns ? 40 : 1); i++)
 			random = load_for_a_while(random);
+		if (is_even)
+			keep_in_step(turn);
 		if (churns) {
 			words = map_at(REGION, size, MAP_PRIVATE, MADV_NOHUGEPAGE);
 			fill();
@@ -123,13 +133,14 @@ int main(int argc, char **argv)
 	pthread_t thread;
 	int option;
 
-	while ((option = getopt(argc, argv, "t:m:kwHb:BPsur:")) != -1) {
+	while ((option = getopt(argc, argv, "t:m:kweHb:BPsur:")) != -1) {
 		touching_cpu = option == 't' ? strtoul(optarg, NULL, 10) : touching_cpu;
 		size = option == 'm' ? strtoul(optarg, NULL, 10) << 20 : size;
 		nodes = option == 'b' ? 1UL << strtoul(optarg, NULL, 10) : nodes;
 		ready_file = option == 'r' ? optarg : ready_file;
 		is_skewed |= option == 'k';
 		uses_half |= option == 'w';
+		is_even |= option == 'e';
 		is_huge |= option == 'H';
 		unbinds |= option == 'B';
 		pins |= option == 'P';
@@ -140,10 +151,12 @@ int main(int argc, char **argv)
 	}
 	if (optind == argc)
 		errx(2, "usage: drift [OPTION...] CPU...");
+	nr_threads = argc - optind;
 	signal(SIGUSR1, note_signal);
 	signal(SIGUSR2, note_signal);
 	signal(SIGTERM, note_signal);
 
+	nr_turns = map_at(2 * REGION, getpagesize(), MAP_SHARED, MADV_NOHUGEPAGE);
 	words = map_at(REGION, size, shares ? MAP_SHARED : MAP_PRIVATE,
 		       is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	if (nodes)
