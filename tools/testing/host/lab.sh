@@ -20,6 +20,19 @@ test_output_status_and_share_come_through() {
 	expect_equal "$(grep -c spe modules)" 0
 }
 
+test_a_terminal_comes_through_with_its_size() {
+	local status=0
+
+	# Held open, since script passes the end of its input on to the guest.
+	mkfifo keys
+	# shellcheck disable=SC2016 # for the shell that script starts
+	RUN=$RUN script -qec 'stty rows 31 cols 101
+		"$RUN" --tty --timeout 300 --cpus 2 -- sh -c "stty size </dev/tty; exit 7"' \
+		/dev/null <>keys >out || status=$?
+	expect_equal "$status" 7
+	expect_equal "$(tail -1 out | tr -d '\r')" '31 101'
+}
+
 # Or a tracepoint could stay off, and the driver never hear of context switches.
 test_patched_code_takes_effect_while_other_cpus_run_it() {
 	guest 'check_patching 100000' --cpus 2
