@@ -27,11 +27,15 @@ record() {
 	perf record -q -N --no-bpf-event -o data -c 1024 "$@"
 }
 
-# Every sample's thread and addresses, and report's totals for each thread.
 # expect_agreement [PERF_SCRIPT_OPTION...]
 expect_agreement() {
 	perf script -i "${PIPED:-data}" "$@" -F tid,addr,ip,phys_addr < <(cat data) |
 		awk '{ print $1, $2, $3, $4 }' | sort >perfs
+	expect_samples_of_perf
+}
+
+# Every sample's thread and addresses, and report's totals for each thread, against "perfs".
+expect_samples_of_perf() {
 	spemon decode data | jq -r 'select(.op > 0) | [.context_id, (.virt_addr, .from_ip, .phys_addr |
 		(. // "0x0")[2:])] | join(" ")' | sort >ours
 	expect_at_least "$(wc -l <ours)" 800 samples
@@ -97,16 +101,24 @@ test_perf_mem_record() {
 # Without privilege there are no context packets, and no physical addresses.
 test_switch_records_name_the_threads() {
 	chmod 777 .
-	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	# At 1, newer kernels give anybody context packets.
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	as_nobody bash -c "version=$version; $(declare -f perf record)
 		record -m 16,128 -e arm_spe/ts_enable=1/u numa_threads -n 3000000 one:0:0 two:0:100"
 	chown 0 data
-	spemon decode data >records
+	perf report -D -i data >dump
+	expect_at_least "$(grep -c ' PC 0x' dump)" 5000 "records in the dump"
+	expect_equal "$(grep -c ' CONTEXT 0x' dump)" 0 "context packets"
 	spemon report --json data >out
 	expect_json out '.[0].rows | map(select(.comm == "one" or .comm == "two").samples) |
 		length == 2 and all(. > 2850 and . < 3200)'
 	expect_json out 'any(.[0].notes[]; test("pa_enable=1"))'
-	expect_agreement --itrace=M
+
+	# perf names the thread that was switched out last, so go by its switch records.
+	perf script -i data --itrace=M --show-switch-events -F tid,cpu,addr,ip,phys_addr |
+		awk '/SWITCH IN/ { running[$2] = $1 }
+			!/SWITCH/ { print ($2 in running ? running[$2] : $1), $3, $4, $5 }' | sort >perfs
+	expect_samples_of_perf
 }
 
 test_a_file_without_spe_is_refused() {
