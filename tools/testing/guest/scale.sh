@@ -38,14 +38,16 @@ test_a_million_pages_overflow_and_the_hot_one_wins() {
 }
 
 test_the_hot_page_wins_even_while_nobody_empties_the_map() {
-	start_view out pages --period 256 -n 1
+	# spemon's own pages are hotter still, while it empties the map.
+	start_view out pages --period 256 -n 100
 	kill -STOP "$tool"
 	planted many-pages 25000000 60000
 	planted hot-page 2000000
 	kill -CONT "$tool"
 	interrupt "$tool"
 	expect_json out '(map(.lost.map_full) | add) > 20000 and
-		any(.[].rows[]; .est_accesses > 900000 and .mem_node == 1 and .comm == "planted")'
+		([.[].rows[] | select(.comm == "planted")] | max_by(.est_accesses) |
+		.est_accesses > 900000 and .mem_node == 1)'
 }
 
 test_ten_thousand_short_lived_cgroups() {
